@@ -1,0 +1,1 @@
+"""Exact coefficients and power series. Knows no statistics."""

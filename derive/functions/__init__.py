@@ -1,0 +1,1 @@
+"""Formulas as real functions: their values, their smooth pieces and their integrals."""

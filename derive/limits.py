@@ -1,0 +1,19 @@
+"""The stated limits. docs/limits.md lists them for users."""
+
+FORMULA_LENGTH = 2000
+NESTING = 30
+DIGITS = 100
+EXPONENT = 1000
+FILE_BYTES = 100_000
+LIST_LENGTH = 20
+DEGREE = 10
+ORDER = 60
+KERNEL_ORDER = 12
+# How many powers of h past the usual leading one are searched for a non-zero term.
+SEARCH = 12
+# The finest spacing of the powers in a series is 1/POWER_DENOMINATOR.
+POWER_DENOMINATOR = 1000
+# A coefficient with more terms than this is left to JSON.
+PAGE_TERMS = 150
+SECONDS = 120
+MEGABYTES = 4000

@@ -1,0 +1,1 @@
+"""Quadrature of the unexpanded fit. Never imports the series code that it checks."""

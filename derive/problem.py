@@ -1,0 +1,70 @@
+"""A problem as it was read: SymPy formulas, with None for whatever is left generic."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from sympy import Basic, Expr, S, Symbol
+
+
+def symbol(name: str) -> Symbol:
+    """The one real symbol of this name."""
+    return Symbol(name, real=True)
+
+
+T, U, X, H, N = (symbol(name) for name in "tuxhn")
+
+Interval = tuple[Expr, Expr]
+LINE: Interval = (S.NegativeInfinity, S.Infinity)
+Target = Literal["left", "right", "mean"]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """K(u) is `formula` on `support` and zero outside it.
+
+    A typed formula may carry its support as an indicator instead. `order` and `unit_variance`
+    ask for a version of the formula; `theory.kernels` works that version out.
+    """
+
+    formula: Expr
+    support: Interval = LINE
+    name: str | None = None
+    order: int | None = None
+    unit_variance: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Functions are formulas in T. `point` is where they are expanded."""
+
+    regression: Expr | None = None
+    density: Expr | None = None
+    kernel: Kernel | None = None
+    point: Expr = X
+    support: Interval = LINE
+    # The target lies offset·h inward from `point`, which must then be an end of the support.
+    offset: Expr = S.Zero
+    # Asks for this end of the support as the point, where `point` was not given.
+    boundary: Literal["left", "right"] | None = None
+    degrees: tuple[int, ...] = (0, 1)
+    deriv: int = 0
+    order: Fraction | None = None
+    # Which value is estimated where m, or the derivative asked for, jumps.
+    target: Target | None = None
+    bandwidths: tuple[Expr, ...] = ()
+    # Inequalities on the parameters: the user's, and those that a named design needs.
+    assumptions: tuple[Basic, ...] = ()
+    # The named design in words, such as "normal with mean 0 and standard deviation 2".
+    design_name: str | None = None
+    # Plain sentences on choices made in reading, shown with every output.
+    notes: tuple[str, ...] = ()
+
+    variance: Expr | None = None
+    variance_order: Fraction | None = None
+    sample_size: Expr = N
+    # The weight and the range of the integrated MSE; None means f, and the support.
+    weight: Expr | None = None
+    interval: Interval | None = None
+    # Two one-sided fits at `point`, and their difference.
+    discontinuity: bool = False

@@ -1,0 +1,1 @@
+"""Text to Problem: formulas, names of kernels and designs, problem files."""

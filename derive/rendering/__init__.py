@@ -1,0 +1,1 @@
+"""Document to file: templates, escaping and line breaks. Holds no sentences."""

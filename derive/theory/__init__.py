@@ -1,0 +1,1 @@
+"""Problem to Derivation: moments, normal equations, bias, variance and bandwidth."""

@@ -1,0 +1,1 @@
+"""Derivation to Document. Every sentence is written here, once."""
