@@ -1,1 +1,25 @@
-"""The algebra of kernel smoothing."""
+"""The algebra of kernel smoothing. docs/python.md describes these functions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from derive.errors import CheckError, DeriveError, InputError
+
+if TYPE_CHECKING:
+    from derive.api.bias import bias
+    from derive.api.check import check
+    from derive.api.kernel import kernel
+    from derive.api.mse import mse
+
+__all__ = ["CheckError", "DeriveError", "InputError", "bias", "check", "kernel", "mse"]
+
+
+def __getattr__(name: str) -> Any:
+    """Each job is imported when first used, so that `derive --help` need not load SymPy."""
+    if name in __all__:
+        return getattr(import_module(f"derive.api.{name}"), name)
+    raise AttributeError(f"module 'derive' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

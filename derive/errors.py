@@ -11,3 +11,6 @@ class InputError(DeriveError):
 
 class CheckError(DeriveError):
     """A derived result disagrees with an independent computation."""
+
+    # The JSON output of the result that failed, if there is one.
+    data: str | None = None

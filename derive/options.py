@@ -1,5 +1,7 @@
 """The one table of options, shared by the command line, problem files and the Python API."""
 
+from collections.abc import Mapping
+from os.path import splitext
 from typing import Literal, NamedTuple
 
 from derive import limits
@@ -63,11 +65,25 @@ MSE = (
     Option("interval", "Range of the integrated MSE. Default: the support, or its centre.", "A,B"),
     _flag("discontinuity", "Sharp regression discontinuity: one-sided fits at the cutoff x."),
 )
+KERNEL_TABLE = (
+    Option("kernel", 'Names between commas, "all", or a formula. Repeatable.', "KERNEL", ("K",),
+           kind="many"),
+    Option("h", "Bandwidths for the first kernel, to convert to the others.", "H[,H]"),
+)  # fmt: skip
+CLAIM = (
+    Option("claim", "The formula to judge, typed with primes or pasted as LaTeX.", "FORMULA"),
+    Option("quantity", "What the formula is for. Default: bias.",
+           choices=("bias", "variance", "bandwidth")),
+)  # fmt: skip
 OUTPUT = (
     Option("output", "Output file. Default: standard output.", "FILE", ("o",)),
     Option("format", "Default: by the suffix of -o, else text.", choices=FORMATS),
     Option("dialect", "Markdown dialect. Default: github, or pandoc for a .qmd file.",
            choices=("github", "pandoc")),
+    _flag("fragment", "LaTeX for \\input, or Markdown or HTML with no title."),
+    Option("label-prefix", "Goes in front of every equation label.", "PREFIX"),
+    _flag("formula", "Print only the resulting formula, for pasting."),
+    Option("templates", "A folder of templates that override ours, file by file.", "FOLDER"),
     _flag("full", "Show the full working in the terminal too."),
     _flag("no-check", "Skip the numerical check; the output says so."),
     Option("timeout", f"Stop after this long. Default: {limits.SECONDS}.", "SECONDS"),
@@ -77,4 +93,34 @@ OUTPUT = (
 COMMANDS: dict[str, tuple[Option, ...]] = {
     "bias": FUNCTIONS + KERNEL + FIT + EXPANSION + OUTPUT,
     "mse": FUNCTIONS + KERNEL + FIT + EXPANSION + NOISE + MSE + OUTPUT,
+    "kernel": KERNEL_TABLE + KERNEL[1:] + FIT + OUTPUT,
+    "check": CLAIM + FUNCTIONS + KERNEL + FIT + EXPANSION[:1] + NOISE + MSE[-1:] + OUTPUT,
 }
+
+SUMMARIES = {
+    "bias": "Derive the bias, and show the density gradient cancelling.",
+    "mse": "Derive the variance, the mean squared error and the best bandwidth.",
+    "kernel": "Tabulate kernel constants and equivalent kernels.",
+    "check": "Judge a formula for a bias, a variance or a bandwidth.",
+}
+# Options made of NAME=VALUE pairs, which override a problem file's name by name.
+PAIRS = ("let", "notation")
+
+
+def merged(saved: Mapping[str, object], given: Mapping[str, object]) -> dict[str, object]:
+    """A problem file's options, overridden by those given beside it."""
+    options = {**saved, **given}
+    if "format" not in given and splitext(str(given.get("output", "")))[1]:
+        # The suffix of a new output file outranks the format that was saved for the old one.
+        options.pop("format", None)
+    for key in PAIRS:
+        if key in saved and key in given:
+            options[key] = _pairs(saved[key]) | _pairs(given[key])
+    return options
+
+
+def _pairs(value: object) -> dict[str, object]:
+    if isinstance(value, Mapping):
+        return dict(value)
+    items = value if isinstance(value, list | tuple) else [value]
+    return {name.strip(): rest for name, _, rest in (str(item).partition("=") for item in items)}

@@ -1,6 +1,7 @@
 """A problem as it was read: SymPy formulas, with None for whatever is left generic."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
@@ -59,6 +60,8 @@ class Problem:
     design_name: str | None = None
     # Plain sentences on choices made in reading, shown with every output.
     notes: tuple[str, ...] = ()
+    # TeX for each renamed symbol, built by the reader from a safe alphabet.
+    notation: Mapping[str, str] = field(default_factory=dict)
 
     variance: Expr | None = None
     variance_order: Fraction | None = None

@@ -1,0 +1,140 @@
+"""Elements on their way out: as numbers, SymPy expressions and plain text."""
+
+from collections import defaultdict
+from functools import reduce
+from operator import mul
+
+import sympy as sp
+from flint import arb, fmpq_mpoly
+from sympy import Expr, Symbol
+
+from derive import limits
+from derive.algebra.element import Element
+from derive.algebra.ring import Ring
+from derive.functions.balls import Values, ball, integer_power, rational
+from derive.generic import Generic
+
+
+def evaluate_polynomial(ring: Ring, polynomial: fmpq_mpoly, values: Values) -> arb:
+    polynomial = ring.lift(polynomial)
+    exact, inexact = {}, {}
+    for k, generator in ring.used(polynomial):
+        if generator.is_rational_function() and not generator.is_number:
+            value = generator.xreplace({s: values[s] for s in generator.free_symbols})
+            if value.is_Rational:
+                exact[k] = rational(value)
+                continue
+        inexact[k] = ball(generator, values)
+    if not inexact:
+        return arb(polynomial(*(exact.get(k, 0) for k in range(len(ring.generators)))))
+    result = arb(0)
+    for powers, coefficient in (polynomial.subs(exact) if exact else polynomial).terms():
+        factors = (
+            integer_power(value, int(powers[k])) for k, value in inexact.items() if powers[k]
+        )
+        result += reduce(mul, factors, arb(coefficient))
+    return result
+
+
+def evaluate(element: Element, values: Values) -> arb:
+    """A ball at flint's current precision."""
+    ring = element.ring
+    result = evaluate_polynomial(ring, element.numerator, values)
+    for k, power in element.denominator.items():
+        result /= evaluate_polynomial(ring, ring.factor(k), values) ** power
+    return result
+
+
+def free_symbols(element: Element) -> set[Symbol]:
+    ring = element.ring
+    polynomials = [element.numerator, *map(ring.factor, element.denominator)]
+    return {s for p in polynomials for _, g in ring.used(p) for s in g.free_symbols}
+
+
+def to_sympy(element: Element) -> Expr:
+    """The expanded numerator over the factored denominator."""
+    ring = element.ring
+    below = (ring.to_sympy(ring.factor(k)) ** -power for k, power in element.denominator.items())
+    return sp.Mul(ring.to_sympy(element.numerator), *below)
+
+
+def fits_page(element: Element) -> bool:
+    return element.size <= limits.PAGE_TERMS
+
+
+def to_text(element: Element) -> str:
+    """SymPy's plain syntax. A long element is printed by flint, straight from its terms."""
+    if fits_page(element):
+        return str(arranged(element))
+    text = f"({element.numerator})" + "".join(
+        f"/({element.ring.factor(k)})^{power}" for k, power in element.denominator.items()
+    )
+    return text.replace("^", "**")
+
+
+def arranged(element: Element) -> Expr:
+    """As a book would write it: grouped by derivative of m, with common factors in front."""
+    if not element or not fits_page(element):
+        return to_sympy(element)
+    groups = [_factored(group) for group in _by_regression_derivative(element.reduced())]
+    common = {}
+    for base in groups[0][1] if len(groups) > 1 else ():
+        powers = [factors.get(base, 0) for _, factors in groups]
+        if min(powers) > 0 or max(powers) < 0:
+            common[base] = min(powers, key=abs)
+    terms = [
+        _product(content, {base: power - common.get(base, 0) for base, power in factors.items()})
+        for content, factors in groups
+    ]
+    if len(terms) == 1:
+        return terms[0]
+    if all(content < 0 for content, _ in groups):
+        return _product(sp.S.NegativeOne, common | {sp.Add(*(-term for term in terms)): 1})
+    return _product(sp.S.One, common | {sp.Add(*terms): 1})
+
+
+def _by_regression_derivative(element: Element) -> list[Element]:
+    ring = element.ring
+    leaders = [
+        k for k, g in ring.used(element.numerator) if isinstance(g, Generic) and g.family == "m"
+    ]
+    groups: dict[tuple[int, ...], dict] = defaultdict(dict)
+    for powers, coefficient in element.numerator.terms():
+        groups[tuple(powers[k] for k in leaders)][powers] = coefficient
+    return [
+        Element(ring, ring.context.from_dict(terms), element.denominator).reduced()
+        for terms in groups.values()
+    ]
+
+
+def _factored(element: Element) -> tuple[Expr, dict[Expr, int]]:
+    """The rational content, and the powers of the other factors, with sums kept positive."""
+    ring = element.ring
+    number, above = element.numerator.factor()
+    content = sp.Rational(int(number.p), int(number.q))
+    factors = {}
+    below = [(ring.factor(k), -power) for k, power in element.denominator.items()]
+    for polynomial, power in above + below:
+        factor = ring.to_sympy(polynomial)
+        if factor.is_Add and _reads_better_negated(factor):
+            factor, content = -factor, content * (-1) ** int(power % 2)
+        factors[factor] = int(power)
+    return content, factors
+
+
+def _reads_better_negated(total: Expr) -> bool:
+    """Prefer 4 − π to π − 4, and 1 − c to c − 1."""
+    if total.is_number:
+        return ball(total, {}) < 0
+    return total.as_coeff_Add()[0] < 0 and not total.has(Generic)
+
+
+def _product(content: Expr, factors: dict[Expr, int]) -> Expr:
+    number, rest = sp.Mul(*(base**power for base, power in factors.items())).as_coeff_Mul()
+    content *= number
+    # SymPy would multiply a lone sum out.
+    return (
+        sp.Mul(content, rest, evaluate=False)
+        if rest.is_Add and abs(content) != 1
+        else content * rest
+    )

@@ -1,0 +1,82 @@
+"""Elementary functions of a series, each from the differential equation that it satisfies.
+
+Every argument here starts at the power 0, so that index k is the power k/grid.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from derive.algebra.element import Element
+from derive.algebra.series import Series
+
+
+def _chain(argument: Series, value: Element, derivative: Callable[[int], Element]) -> Series:
+    """y = F(g) from y′ = F′(g)·g′: k·y_k = Σ i·g_i·F′(g)_(k−i)."""
+    field = argument.field
+
+    def rule(k: int) -> Element:
+        if k == 0:
+            return value
+        pairs = ((c * Fraction(i, k), derivative(k - i)) for i, c in argument.indexed(k) if i)
+        return field.dot(pairs).reduced()
+
+    return Series(field, rule, 0, argument.grid, 0 if argument.end == 0 else None)
+
+
+def exponential(argument: Series, value: Element) -> Series:
+    result: Series = _chain(argument, value, lambda k: result[k])
+    return result
+
+
+def sine_and_cosine(
+    argument: Series, sine_value: Element, cosine_value: Element, hyperbolic: bool
+) -> tuple[Series, Series]:
+    sine: Series = _chain(argument, sine_value, lambda k: cosine[k])
+    cosine: Series = _chain(argument, cosine_value, lambda k: sine[k] * (1 if hyperbolic else -1))
+    return sine, cosine
+
+
+def unit_power(base: Series, exponent: Element) -> Series:
+    """y = g^a for g = 1 + …, from g·y′ = a·g′·y: k·y_k = Σ (a·i − k + i)·g_i·y_(k−i)."""
+    field = base.field
+
+    def rule(k: int) -> Element:
+        if k == 0:
+            return field.one
+        pairs = ((c * (exponent * i + (i - k)), result[k - i]) for i, c in base.indexed(k) if i)
+        return field.dot(pairs) / k
+
+    result = Series(field, rule, 0, base.grid, 0 if base.end == 0 else None)
+    return result
+
+
+def normalised(series: Series, power: Fraction | int, coefficient: Element) -> Series:
+    """The series divided by its leading term."""
+    return series.regridded(power).scaled(coefficient.inverse(), -power)
+
+
+def reciprocal(series: Series) -> Series:
+    """1/g for a series whose constant term is not zero."""
+    field, constant = series.field, series.at(0)
+    return unit_power(normalised(series, 0, constant), -field.one).scaled(constant.inverse())
+
+
+def from_derivative(argument: Series, value: Element, derivative: Series) -> Series:
+    """F(g) from F(g₀) and the series of F′(g), which may itself blow up at g₀."""
+    change = argument.mapped(lambda power, c: c * power) * derivative
+    integral = change.mapped(lambda power, c: c / power if power > 0 else argument.field.zero)
+    return (integral + Series.polynomial(argument.field, [value])).regridded(0)
+
+
+def composed(argument: Series, coefficient: Callable[[int], Element]) -> Series:
+    """Σ coefficient(n)·(g − g₀)^n over n ≥ 1."""
+    field = argument.field
+    tail = argument.regridded(Fraction(1, argument.grid))
+    powers = [tail]
+
+    def rule(k: int) -> Element:
+        while len(powers) < k:
+            powers.append(powers[-1] * tail)
+        return field.dot((coefficient(n), powers[n - 1][k - n]) for n in range(1, k + 1))
+
+    return Series(field, rule, 0, argument.grid)

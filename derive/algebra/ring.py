@@ -1,0 +1,92 @@
+"""A flint polynomial ring that grows a generator for each symbol and irrational constant."""
+
+from collections.abc import Iterable
+
+import sympy as sp
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from sympy import Expr
+
+
+class Ring:
+    """Generators stand newest first, so a relation's leading term is in its newest generator."""
+
+    def __init__(self) -> None:
+        self.generators: list[Expr] = []
+        self.context = fmpq_mpoly_ctx.get((), "lex")
+        self._names: dict[Expr, str] = {}
+        # The irreducible polynomials that denominators are made of.
+        self._factors: list[fmpq_mpoly] = []
+        # Polynomials that equal zero: those of roots, and the likes of cos² + sin² − 1.
+        self.roots: list[fmpq_mpoly] = []
+        self.identities: list[fmpq_mpoly] = []
+
+    def __contains__(self, generator: Expr) -> bool:
+        return generator in self._names
+
+    def declare(self, generators: Iterable[Expr]) -> None:
+        """Adding many at once is cheaper, as each addition has every polynomial copied."""
+        new = [g for g in dict.fromkeys(generators) if g not in self._names]
+        if not new:
+            return
+        for generator in new:
+            # Named as SymPy prints them, so that flint can print whole results.
+            plain = generator.is_Atom or generator.is_Function
+            self._names[generator] = str(generator) if plain else f"({generator})"
+        self.generators = new[::-1] + self.generators
+        self.context = fmpq_mpoly_ctx.get([self._names[g] for g in self.generators], "lex")
+
+    def generator(self, expr: Expr) -> fmpq_mpoly:
+        self.declare([expr])
+        return self.context.gen(self.generators.index(expr))
+
+    def lift(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        """The polynomial in the ring as it is now."""
+        old = polynomial.context()
+        if old is self.context:
+            return polynomial
+        if polynomial.is_constant():
+            return self.context.constant(polynomial.leading_coefficient())
+        added = len(self.generators) - old.nvars()
+        return polynomial.project_to_context(
+            self.context, {k: k + added for k in range(old.nvars())}
+        )
+
+    def factor(self, number: int) -> fmpq_mpoly:
+        self._factors[number] = self.lift(self._factors[number])
+        return self._factors[number]
+
+    def factorise(self, polynomial: fmpq_mpoly) -> tuple[fmpq, dict[int, int]]:
+        """The rational content, and the power of each irreducible factor by its number."""
+        if polynomial.is_zero():
+            raise ZeroDivisionError
+        content, factors = polynomial.factor()
+        known = [self.factor(k) for k in range(len(self._factors))]
+        self._factors = known + [factor for factor, _ in factors if factor not in known]
+        return content, {self._factors.index(factor): int(power) for factor, power in factors}
+
+    def rewrite(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        """Work out powers of roots, and use an identity wherever that shortens the polynomial."""
+        for relation in reversed(self.identities):
+            shorter = polynomial % self.lift(relation)
+            polynomial = shorter if len(shorter) < len(polynomial) else polynomial
+        for relation in reversed(self.roots):
+            polynomial = polynomial % self.lift(relation)
+        return polynomial
+
+    def used(self, polynomial: fmpq_mpoly) -> list[tuple[int, Expr]]:
+        """The generators that occur in the polynomial, with their positions."""
+        degrees = self.lift(polynomial).degrees()
+        return [(k, g) for k, g in enumerate(self.generators) if degrees[k] > 0]
+
+    def to_sympy(self, polynomial: fmpq_mpoly) -> Expr:
+        polynomial = self.lift(polynomial)
+        used = self.used(polynomial)
+        return sp.Add(
+            *(
+                sp.Mul(
+                    sp.Rational(int(c.p), int(c.q)),
+                    *(g ** int(powers[k]) for k, g in used if powers[k]),
+                )
+                for powers, c in polynomial.terms()
+            )
+        )

@@ -1,0 +1,184 @@
+"""Handing derived series to the numerical check, which knows nothing of how they were made."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+from math import lcm
+from typing import Any
+
+import sympy as sp
+from flint import arb, ctx
+from sympy import Expr
+
+from derive.algebra.export import arranged, evaluate
+from derive.algebra.series import Power
+from derive.functions.balls import Values, ball, rational
+from derive.functions.segments import inner_point
+from derive.numeric import check
+from derive.numeric.check import NOT_CHECKED, Claim, Exact, Verdict, combined
+from derive.numeric.constants import agreement, minimum_pairs
+from derive.numeric.evidence import Evidence, MseEvidence
+from derive.numeric.population import Population
+from derive.problem import T, X
+from derive.progress import announce
+from derive.theory.derivation import Derivation
+from derive.theory.expansion import Expansion
+from derive.theory.integrated import GENERIC_INTERVAL, Integrated, Integration
+from derive.theory.mse import MseDerivation
+from derive.theory.optimum import Optimum
+from derive.theory.sides import SIDE_NAMES
+from derive.theory.window import Window
+
+
+def population_of(window: Window) -> Population:
+    shape = window.setting.kernel
+    series = [s for piece in window.pieces for s in (piece.regression, piece.density)]
+    return Population(
+        window.setting.problem,
+        window.field.witness.values,
+        grid=lcm(*(one.grid for one in series)),
+        with_noise=window.with_noise,
+        side=SIDE_NAMES.get(window.only_side, ""),
+        heavy_tails=bool(shape and shape.tail),
+    )
+
+
+def claim_of(expansion: Expansion, values: Values) -> Claim:
+    terms = [(power, partial(evaluate, c, values)) for power, c in expansion.terms]
+    return Claim(terms, expansion.through, expansion.remainder)
+
+
+def evidence_for(
+    claims: Sequence[tuple[Claim, Exact]],
+    lowest: Power,
+    parameters: Values,
+    bandwidths: Sequence[Expr],
+    checked: bool,
+) -> Evidence:
+    """`lowest` is as in `check.confirm`."""
+    verdicts = []
+    for done, (claim, exact) in enumerate(claims):
+        announce("checking by quadrature", done / len(claims))
+        verdicts.append(check.confirm(claim, exact, lowest) if checked else NOT_CHECKED)
+    wanted = bandwidths or all(verdict.status == "passed" for verdict in verdicts)
+    return Evidence(
+        verdicts, parameters, cache(lambda: check.comparisons(claims, bandwidths) if wanted else [])
+    )
+
+
+def check_bias(derivation: Derivation, population: Population, checked: bool) -> Evidence:
+    problem = derivation.problem
+    claims = [
+        (claim_of(fit.bias, population.values), partial(population.bias, fit.degree))
+        for fit in derivation.fits
+    ]
+    parameters = derivation.window.field.witness.values
+    return evidence_for(claims, -problem.deriv, parameters, problem.bandwidths, checked)
+
+
+def check_mse(
+    derivation: MseDerivation, integration: Integration | None, checked: bool
+) -> MseEvidence:
+    problem, fits = derivation.problem, derivation.fits
+    populations = [population_of(window) for window in derivation.windows]
+    values, parameters = populations[0].values, derivation.windows[0].field.witness.values
+
+    def bias(degree: int, *arguments: Any) -> arb:
+        right, *left = (population.bias(degree, *arguments) for population in populations)
+        return _exact_sum([right, *(side.neg(exact=True) for side in left)])
+
+    def variance(degree: int, *arguments: Any) -> arb:
+        return _exact_sum([population.variance(degree, *arguments) for population in populations])
+
+    biases = [(claim_of(fit.bias, values), partial(bias, fit.degree)) for fit in fits]
+    variances = [(claim_of(fit.variance, values), partial(variance, fit.degree)) for fit in fits]
+    lowest = min(-1 - 2 * problem.deriv - window.vanishing for window in derivation.windows)
+    both = (
+        evidence_for(biases, -problem.deriv, parameters, problem.bandwidths, checked),
+        evidence_for(variances, lowest, parameters, problem.bandwidths, checked),
+    )
+    verdicts = []
+    for k, fit in enumerate(fits):
+        found = [evidence.verdicts[k] for evidence in both]
+        if checked and isinstance(fit.pointwise, Optimum):
+            found.append(check_optimum(fit.pointwise, values))
+        if (
+            checked
+            and integration
+            and isinstance(overall := integration.of(fit.degree), Integrated)
+        ):
+            found += _check_integrated(integration, overall)
+        verdicts.append(combined(found))
+    return MseEvidence(*both, verdicts)
+
+
+def _exact_sum(parts: Sequence[arb]) -> arb:
+    with ctx.workprec(max(part.bits() for part in parts) + 256):
+        return sum(parts, arb(0))
+
+
+def check_optimum(optimum: Optimum, values: Values) -> Verdict:
+    """That the bandwidth minimises the criterion, and attains the stated error."""
+
+    def pairs() -> list[tuple[arb, arb]]:
+        n, first, second = (
+            ball(part, values)
+            for part in (optimum.sample_size, optimum.squared_bias, optimum.variance)
+        )
+        up, down = (arb(rational(p)) for p in (2 * optimum.bias_power, optimum.variance_power))
+        best, least = ball(optimum.bandwidth, values), ball(optimum.error, values)
+        return minimum_pairs(lambda h: first * h**up + second / (n * h**down), best, least)
+
+    return agreement(pairs, "the best bandwidth")
+
+
+def _check_integrated(integration: Integration, found: Integrated) -> list[Verdict]:
+    """The integrands against the population fit at an arbitrary point, then the minimum.
+
+    Each closed form of an integral was confirmed by quadrature when it was found.
+    """
+    optimum, interior, stretch = found.optimum, found.interior, integration.stretches[0]
+    parameters = integration.field.witness.values
+    point = inner_point(stretch.lower, stretch.upper).xreplace(parameters)
+    if point.free_symbols:
+        point = inner_point(*(end.xreplace(parameters) for end in integration.problem.support))
+    problem = replace(
+        integration.problem,
+        point=point,
+        boundary=None,
+        offset=sp.S.Zero,
+        target="right",
+        degrees=(interior.degree,),
+    )
+    shape = integration.setting.kernel
+    population = Population(
+        problem, parameters, with_noise=True, heavy_tails=bool(shape and shape.tail)
+    )
+    verdicts = []
+    for series, exact in (
+        (interior.bias, population.bias),
+        (interior.variance, population.variance),
+    ):
+        ((power, coefficient),) = series.terms
+        value = partial(
+            ball,
+            integration.at(arranged(coefficient), stretch).xreplace({T: point}),
+            population.values,
+        )
+        claim = Claim([(power, value)], power, series.remainder)
+        verdicts.append(
+            check.confirm(claim, partial(exact, interior.degree), min(power, -problem.deriv))
+        )
+    # An integral over a generic function may have any value.
+    unknown = {
+        i: sp.Rational(k + 3, 7)
+        for k, i in enumerate(sp.ordered(optimum.radicand.atoms(sp.Integral)))
+        if i.variables == [X]
+    }
+    unknown |= dict(zip(GENERIC_INTERVAL, (sp.S.One / 3, sp.S.One), strict=True))
+    numeric = replace(
+        optimum,
+        squared_bias=optimum.squared_bias.xreplace(unknown),
+        variance=optimum.variance.xreplace(unknown),
+    )
+    return [*verdicts, check_optimum(numeric, population.values)]

@@ -1,0 +1,103 @@
+"""`derive mse`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack, cast
+
+from sympy import Expr
+
+from derive.api.arguments import File, MseArguments, gather
+from derive.api.bias import BiasFit, Fits
+from derive.api.checking import check_mse
+from derive.api.output import flag
+from derive.api.result import Result, long_integers
+from derive.api.series import Series, public
+from derive.document import Document, Row
+from derive.numeric.check import combined
+from derive.reading.problems import read_problem
+from derive.theory.integrated import Integrated, Integration, overall_optimum
+from derive.theory.mse import MseDerivation, derive_mse
+from derive.theory.optimum import NoOptimum, Optimum
+from derive.writing import mse_data, mse_report
+
+
+@dataclass(frozen=True)
+class Bandwidth:
+    """The best `h` and the `error` there, which is of order n^−rate; or None, with a `reason`."""
+
+    h: Expr | None = None
+    error: Expr | None = None
+    rate: Expr | None = None
+    reason: str | None = None
+
+    @staticmethod
+    def of(found: Optimum | Integrated | NoOptimum) -> "Bandwidth":
+        if isinstance(found, NoOptimum):
+            return Bandwidth(reason=found.reason)
+        optimum = found.optimum if isinstance(found, Integrated) else found
+        return Bandwidth(public(optimum.bandwidth), public(optimum.error), optimum.rate)
+
+
+@dataclass(frozen=True)
+class MseFit(BiasFit):
+    """`variance` is n times the conditional variance."""
+
+    variance: Series
+    pointwise: Bandwidth
+    overall: Bandwidth
+
+
+class MseResult(Fits[MseFit], Result):
+    def __init__(
+        self, derivation: MseDerivation, options: Mapping[str, object], integrate: bool = True
+    ) -> None:
+        self._derivation, self._unfitted = derivation, derivation.unfitted
+        problem = derivation.problem
+        self._integration = (
+            None if problem.discontinuity or not integrate else Integration(derivation.windows[0])
+        )
+        overall = [overall_optimum(self._integration, fit) for fit in derivation.fits]
+        self._checked = check_mse(derivation, self._integration, not flag(options, "no-check"))
+        self.fits = tuple(
+            MseFit(
+                fit.degree,
+                problem.deriv,
+                Series(fit.bias),
+                tuple(map(public, fit.conditions)),
+                verdict,
+                Series(fit.variance),
+                Bandwidth.of(fit.pointwise),
+                Bandwidth.of(found),
+            )
+            for fit, found, verdict in zip(
+                derivation.fits, overall, self._checked.verdicts, strict=True
+            )
+        )
+        super().__init__(options, problem.notation, combined(self._checked.verdicts))
+
+    def _data(self) -> dict[str, Any]:
+        return mse_data.mse(self._derivation, self._integration, self._checked)
+
+    def _report(self) -> Document:
+        return mse_report.report(self._derivation, self._integration, self._checked)
+
+    def _summary(self) -> Document:
+        return mse_report.summary(self._derivation, self._integration, self._checked)
+
+    def _formulas(self) -> Sequence[Row]:
+        rows = (
+            row
+            for fit in self._derivation.fits
+            for row in mse_report.result_rows(fit, self._integration)
+        )
+        return [row for row in rows if row.left]
+
+
+@long_integers()
+def run(options: Mapping[str, object]) -> Result:
+    return MseResult(derive_mse(read_problem(options)), options)
+
+
+def mse(file: File | None = None, /, **arguments: Unpack[MseArguments]) -> MseResult:
+    """Bias, variance and the best pointwise and global bandwidths, checked by quadrature."""
+    return cast(MseResult, run(gather("mse", file, arguments)))

@@ -1,0 +1,114 @@
+"""From a result to the text and the files that were asked for."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from derive.api.files import Output
+from derive.document import Document
+from derive.errors import InputError
+from derive.options import FORMATS
+from derive.progress import announce
+from derive.reading.values import read_choice, read_flag
+
+Options = Mapping[str, object]
+SUFFIXES = {
+    ".tex": "latex", ".md": "markdown", ".qmd": "markdown", ".rmd": "markdown",
+    ".markdown": "markdown", ".json": "json", ".html": "html", ".htm": "html", ".pdf": "pdf",
+}  # fmt: skip
+PANDOC_SUFFIXES = (".qmd", ".rmd")
+WIDEST_TERMINAL = 100
+
+
+def flag(options: Options, name: str) -> bool:
+    return read_flag(options.get(name, False), f"--{name}")
+
+
+def output_path(options: Options) -> Path | None:
+    given = options.get("output")
+    return None if given in (None, "-") else Path(str(given)).expanduser()
+
+
+def output_format(options: Options) -> str:
+    path = output_path(options)
+    implied = SUFFIXES.get(path.suffix.lower(), "text") if path else "text"
+    format = read_choice(options.get("format", implied), "--format", FORMATS)
+    if format == "pdf" and path is None:
+        raise InputError("A PDF must go to a file, but none was named. Add -o report.pdf.")
+    return format
+
+
+def json_text(data: Mapping[str, Any]) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+
+def deliver(text: str, path: Path | None) -> Output:
+    return Output(text) if path is None else Output(files={path: text.encode()})
+
+
+def _style(options: Options, path: Path | None) -> Any:
+    from derive.rendering.render import Style
+
+    implied = "pandoc" if path and path.suffix.lower() in PANDOC_SUFFIXES else "github"
+    templates = options.get("templates")
+    return Style(
+        dialect=read_choice(options.get("dialect", implied), "--dialect", ("github", "pandoc")),
+        fragment=flag(options, "fragment"),
+        label_prefix=str(options.get("label-prefix", "")),
+        templates=None if templates is None else Path(str(templates)).expanduser(),
+        width=WIDEST_TERMINAL
+        if path
+        else min(shutil.get_terminal_size((80, 24)).columns, WIDEST_TERMINAL),
+        asset_stem=path.stem if path else "figure",
+    )
+
+
+def formula_output(formulas: list[str], format: str, options: Options, path: Path | None) -> Output:
+    from derive.rendering.render import render_formula
+
+    if format in ("json", "pdf"):
+        raise InputError(
+            f"--formula gives text, LaTeX, Markdown or HTML, not {format}. Choose one of those."
+        )
+    written = (
+        render_formula(tex, format, _style(options, path)).rstrip() + "\n" for tex in formulas
+    )
+    return deliver("".join(written), path)
+
+
+def document_output(document: Document, format: str, options: Options, path: Path | None) -> Output:
+    # Jinja is imported only here, which JSON output never reaches.
+    from derive.rendering.render import render
+
+    announce("typesetting")
+    if format == "pdf" and flag(options, "fragment"):
+        raise InputError("A PDF needs a whole document, but --fragment was given. Leave it out.")
+    rendered = render(document, "latex" if format == "pdf" else format, _style(options, path))
+    if path is None:
+        if rendered.assets:
+            raise InputError("Figures are files beside the document, so it needs a name. Add -o.")
+        return Output(rendered.text, warnings=rendered.warnings)
+    assets = {path.with_name(name): content for name, content in rendered.assets.items()}
+    if format != "pdf":
+        return Output(files={path: rendered.text.encode(), **assets}, warnings=rendered.warnings)
+    from derive.rendering.pdf import compile_pdf
+
+    try:
+        return Output(files={path: compile_pdf(rendered)})
+    except InputError as error:
+        source = _free_name(path.with_suffix(".tex"), rendered.text.encode())
+        message = f"{error} The LaTeX source is kept as {source}."
+        return Output(files={source: rendered.text.encode(), **assets}, error=message, exit_code=2)
+
+
+def _free_name(path: Path, content: bytes) -> Path:
+    """The user named only the PDF, so no other file of theirs may be replaced."""
+    names = (path.with_stem(f"{path.stem}-{k}") if k else path for k in count())
+    return next(
+        name
+        for name in names
+        if not name.exists() or (name.is_file() and name.read_bytes() == content)
+    )

@@ -1,0 +1,110 @@
+"""The `derive` command."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from derive import limits
+from derive.errors import InputError
+from derive.options import COMMANDS, SUMMARIES, Option, merged
+
+INTERRUPTED = 130
+EXAMPLE = """\b
+Example:
+  derive bias --m "t^2" --f "e^t/(e-1)" --support 0,1 --x 1/2 --kernel uniform
+"""
+
+
+def _parameter(option: Option) -> click.Option:
+    names = [f"-{name}" if name == "o" else f"--{name}" for name in (option.name, *option.aliases)]
+    settings: dict[str, Any] = {"help": option.help}
+    if option.kind == "flag":
+        settings["is_flag"] = True
+    else:
+        # Every value is collected, so that a repeat is refused rather than dropped.
+        settings |= {"multiple": True, "metavar": option.metavar or "|".join(option.choices)}
+        if option.alone:
+            settings |= {"is_flag": False, "flag_value": option.alone}
+    return click.Option([*names, option.name.replace("-", "_")], **settings)
+
+
+def _given(command: str, values: dict[str, Any]) -> dict[str, object]:
+    given: dict[str, object] = {}
+    for option in COMMANDS[command]:
+        value = values[option.name.replace("-", "_")]
+        if value and option.kind == "value" and len(value) > 1:
+            raise InputError(
+                f"--{option.name} takes one value, but got {len(value)}. Give it once."
+            )
+        if value:
+            given[option.name] = value[0] if option.kind == "value" else value
+    return given
+
+
+def _positive(options: dict[str, object], name: str, default: int) -> float:
+    try:
+        if (value := float(str(options.get(name, default)))) > 0:
+            return value
+    except ValueError:
+        pass
+    raise InputError(f"--{name} must be a positive number, but got {options[name]}. Try {default}.")
+
+
+def _run(command: str, problem_file: str | None, values: dict[str, Any]) -> int:
+    from derive.api.files import write_files
+    from derive.cli.worker import supervise
+
+    options = _given(command, values)
+    if problem_file is not None:
+        from derive.reading.files import read_file
+
+        options = merged(read_file(problem_file, command), options)
+    seconds = _positive(options, "timeout", limits.SECONDS)
+    output = supervise(
+        options | {"command": command}, seconds, _positive(options, "memory", limits.MEGABYTES)
+    )
+    if problem_file and Path(problem_file).resolve() in map(Path.resolve, output.files):
+        raise InputError(
+            f"The output would replace the problem file {problem_file}. Choose another -o."
+        )
+    write_files(output.files)
+    click.echo(output.text.encode(), nl=False)
+    if output.files and not output.error and sys.stderr.isatty():
+        first, *others = output.files
+        click.echo(f"Wrote {first}" + (f" and {len(others)} more" if others else ""), err=True)
+    for message in (*output.warnings, *filter(None, [output.error])):
+        click.echo(f"derive: {message}", err=True)
+    return output.exit_code
+
+
+def _command(name: str) -> click.Command:
+    def callback(problem_file: str | None, **values: Any) -> None:
+        try:
+            sys.exit(_run(name, problem_file, values))
+        except InputError as error:
+            click.echo(f"derive: {error}", err=True)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            click.echo("derive: interrupted.", err=True)
+            sys.exit(INTERRUPTED)
+
+    return click.Command(
+        name,
+        callback=callback,
+        params=[click.Argument(["problem_file"], required=False), *map(_parameter, COMMANDS[name])],
+        help=f"{SUMMARIES[name]}\n\nPROBLEM_FILE is TOML, with these options as its keys; options "
+        "override it.",
+        short_help=SUMMARIES[name],
+    )
+
+
+@click.group(
+    commands=[_command(name) for name in COMMANDS],
+    epilog=EXAMPLE,
+    context_settings={"max_content_width": 100},
+)
+@click.version_option(package_name="derive-smoothing", prog_name="derive")
+def main() -> None:
+    """The algebra of kernel smoothing: exact derivations that check themselves."""

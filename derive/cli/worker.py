@@ -1,0 +1,107 @@
+"""Running a job in a child process, since a long FLINT call can be stopped in no other way."""
+
+import gc
+import multiprocessing
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from multiprocessing.connection import Connection
+
+from derive import progress
+from derive.api.files import Output
+from derive.errors import CheckError, InputError
+
+# Work that ends sooner than this shows no progress and is not measured.
+PATIENCE = 0.8
+POLL = 0.1
+BAR = 20
+# Few objects here form cycles, and looking for them slows SymPy's import by a fifth.
+COLLECT_AFTER = 500_000
+
+
+def run_job(options: Mapping[str, object]) -> Output:
+    """A command's output and exit code, with nothing printed or written."""
+    from derive.api.output import output_format, output_path
+
+    try:
+        format = output_format(options)
+        try:
+            result = import_module(f"derive.api.{options['command']}").run(options)
+            output: Output = result.output(options)
+        except CheckError as error:
+            shown = error.data if format == "json" and output_path(options) is None else None
+            return Output(shown or "", error=str(error), exit_code=1)
+    except InputError as error:
+        return Output(error=str(error), exit_code=2)
+    return replace(output, exit_code=output.exit_code or result.exit_code)
+
+
+def _work(options: Mapping[str, object], pipe: Connection, seconds: float) -> None:
+    gc.set_threshold(COLLECT_AFTER)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(signal, "alarm"):
+        # Ends the work even if the parent has been killed.
+        signal.alarm(int(min(seconds, 1e8)) + 2)
+    progress.listener.set(lambda stage, share: pipe.send((stage, share)))
+    try:
+        output = run_job(options)
+    except Exception as error:
+        fault = f"{type(error).__name__}: {str(error)[:200]}"
+        output = Output(
+            error=f"This problem met a fault in derive ({fault}). Please report it.", exit_code=2
+        )
+    pipe.send(output)
+
+
+def supervise(options: Mapping[str, object], seconds: float, megabytes: float) -> Output:
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
+    pipe, childs_end = context.Pipe(duplex=False)
+    child = context.Process(target=_work, args=(options, childs_end, seconds), daemon=True)  # type: ignore[attr-defined]
+    started, stage, share, shown = time.monotonic(), "working", None, False
+    child.start()
+    childs_end.close()
+    try:
+        while True:
+            if pipe.poll(POLL):
+                if isinstance(message := pipe.recv(), Output):
+                    return message
+                stage, share = message
+            elapsed = time.monotonic() - started
+            if elapsed > seconds:
+                raise InputError(
+                    f"The work must end within {seconds:g} s, but was still at '{stage}'. "
+                    "Lower the order or the degree, or raise --timeout."
+                )
+            if elapsed > PATIENCE:
+                _require_memory(child.pid, megabytes)
+                shown = _show(stage, share, elapsed)
+    except EOFError:
+        raise InputError(
+            "The work ended abruptly, most likely for lack of memory. Lower the order or the "
+            "degree."
+        ) from None
+    finally:
+        child.kill()
+        if shown:
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+def _require_memory(pid: int, megabytes: float) -> None:
+    import psutil
+
+    if (used := psutil.Process(pid).memory_info().rss / 1e6) > megabytes:
+        raise InputError(
+            f"The work may use {megabytes:g} MB of memory, but reached {used:.0f} MB. "
+            "Lower the order or the degree, or raise --memory."
+        )
+
+
+def _show(stage: str, share: float | None, elapsed: float) -> bool:
+    if not sys.stderr.isatty():
+        return False
+    bar = "" if share is None else f"[{'#' * round(BAR * min(share, 1)):<{BAR}}] "
+    print(f"\r\033[K{bar}{stage} ({elapsed:.0f} s)", end="", file=sys.stderr, flush=True)
+    return True

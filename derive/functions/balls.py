@@ -1,0 +1,180 @@
+"""Numerical values of formulas, as balls that carry their own error bound.
+
+Everything here works at flint's current precision. A value that is not real is a ball that is
+not finite.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache, reduce
+from operator import add, mul
+
+import sympy as sp
+from flint import arb, ctx, fmpq
+from sympy import Expr, Symbol
+
+from derive.functions.branches import SWITCHING, active_branch
+from derive.functions.quadrature import QuadratureError, integrate, with_spare_digits
+
+Values = Mapping[Symbol, Expr]
+Function = Callable[..., arb]
+
+# A number that is still indistinguishable from zero at the last precision is taken to be zero.
+PRECISIONS = (96, 600, 3500)
+ZERO_DIGITS = 1000
+METHODS = {
+    "exp", "log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech",
+    "csch", "asin", "acos", "atan", "asinh", "acosh", "atanh", "erf", "erfc", "gamma", "zeta",
+}  # fmt: skip
+
+
+def rational(number: Fraction | Expr | int) -> fmpq:
+    return fmpq(int(number.numerator), int(number.denominator))
+
+
+def integer_power(base: arb, exponent: int) -> arb:
+    power = base**exponent
+    if power.is_finite() or exponent <= 0:
+        return power
+    # flint gives no power of a ball that contains zero.
+    return reduce(mul, [base] * exponent)
+
+
+def log2_size(value: arb) -> int:
+    """An upper bound on log₂|value|, for sizes far outside the range of a float."""
+    mantissa, exponent = value.abs_upper().man_exp()
+    return int(exponent) + mantissa.bit_length()
+
+
+def function(expr: Expr, variables: Sequence[Symbol], values: Values) -> Function:
+    """`expr` as a function of balls, with its constant parts worked out once."""
+    compiled = _Compiler(variables, values).compile(expr)
+    return lambda *point: compiled(point)
+
+
+def ball(expr: Expr, values: Values) -> arb:
+    return _Compiler((), values).compile(expr)(())
+
+
+def resolve(evaluate: Callable[[], arb]) -> arb:
+    """Raise the precision until a dozen digits are certain, or the value is zero or not real."""
+    for bits in PRECISIONS:
+        with ctx.workprec(bits):
+            value = evaluate()
+        if value.is_zero() or (value.is_finite() and value.rel_accuracy_bits() > 45):
+            return value
+    return arb(0) if value.is_finite() and value.contains(0) else value
+
+
+def value_of(expr: Expr, values: Values) -> arb:
+    return resolve(lambda: ball(expr, values))
+
+
+def midpoint_sign(value: arb) -> int:
+    middle = value.mid()
+    return int(middle > 0) - int(middle < 0)
+
+
+Compiled = Callable[[Sequence[arb]], arb]
+
+
+class _Compiler:
+    def __init__(self, variables: Sequence[Symbol], values: Values) -> None:
+        self.variables, self.values = list(variables), values
+        self.compile = cache(self._compile)
+
+    def _compile(self, expr: Expr) -> Compiled:
+        if expr in self.variables:
+            position = self.variables.index(expr)
+            return lambda point: point[position]
+        if expr.is_Atom:
+            value = self._atom(expr)
+        else:
+            compiled = self._operation(expr)
+            if self.variables and not expr.free_symbols.isdisjoint(self.variables):
+                return compiled
+            value = compiled(())
+        return lambda point: value
+
+    def _atom(self, expr: Expr) -> arb:
+        if expr.is_Rational:
+            return arb(rational(expr))
+        if expr.is_Float:
+            return arb(str(expr))
+        if expr.is_Symbol:
+            return ball(self.values[expr], {})
+        constants = {
+            sp.pi: arb.pi, sp.E: arb.const_e, sp.EulerGamma: arb.const_euler,
+            sp.oo: arb.pos_inf, -sp.oo: arb.neg_inf,
+        }  # fmt: skip
+        return constants.get(expr, arb.nan)()
+
+    def _operation(self, expr: Expr) -> Compiled:
+        if isinstance(expr, SWITCHING):
+            return self._switch(expr)
+        if isinstance(expr, sp.Integral):
+            values = tuple((symbol, self.values[symbol]) for symbol in expr.free_symbols)
+            return lambda point: _named_integral(expr, values, ctx.prec)
+        parts = [self.compile(argument) for argument in expr.args]
+        if expr.is_Add or expr.is_Mul:
+            return reduce(_combiner(add if expr.is_Add else mul), parts)
+        first = parts[0]
+        if expr.is_Pow and expr.exp.is_Integer:
+            exponent = int(expr.exp)
+            return lambda point: integer_power(first(point), exponent)
+        if expr.is_Pow:
+            return _combiner(pow)(*parts)
+        if isinstance(expr, sp.polygamma):
+            return lambda point: _polygamma(int(expr.args[0]), parts[1](point))
+        name = type(expr).__name__
+        if name not in METHODS:
+            raise NotImplementedError(f"no numerical value for {name}")
+        method = getattr(arb, name)
+        return lambda point: method(first(point))
+
+    def _switch(self, node: Expr) -> Compiled:
+        if isinstance(node, sp.Abs):
+            inner = self.compile(node.args[0])
+            return lambda point: abs(inner(point))
+
+        def evaluate(point: Sequence[arb]) -> arb:
+            undefined = []
+
+            def value(expr: Expr) -> arb:
+                result = self.compile(expr)(point)
+                if result.is_nan():
+                    undefined.append(expr)
+                return arb(0) if result.is_nan() or result.contains(0) else result
+
+            branch = active_branch(
+                node, lambda expr: midpoint_sign(value(expr)), lambda expr: float(value(expr))
+            )
+            return arb.nan() if undefined else self.compile(branch)(point)
+
+        return evaluate
+
+
+@lru_cache(maxsize=1024)
+def _named_integral(integral: Expr, values: tuple[tuple[Symbol, Expr], ...], bits: int) -> arb:
+    ((variable, *limits),) = integral.limits
+
+    def attempt() -> arb:
+        integrand = function(integral.function, [variable], dict(values))
+        ends = [ball(limit, dict(values)) for limit in limits]
+        return integrate(lambda at: [integrand(at)], ends, bits)[0]
+
+    try:
+        return with_spare_digits(attempt, bits + 32)
+    except QuadratureError:
+        return arb.nan()
+
+
+def _combiner(operation: Callable[[arb, arb], arb]) -> Callable[[Compiled, Compiled], Compiled]:
+    return lambda left, right: lambda point: operation(left(point), right(point))
+
+
+def _polygamma(order: int, at: arb) -> arb:
+    if order == 0:
+        return at.digamma()
+    return (-1) ** (order + 1) * math.factorial(order) * arb(order + 1).zeta(at)

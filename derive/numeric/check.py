@@ -1,0 +1,172 @@
+"""Confirming an expansion against the quantity itself, at very small bandwidths.
+
+(exact − series)/h^remainder must settle as h shrinks. An error in any coefficient, even of one
+part in a million, makes it grow without bound instead.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil
+from typing import Literal, NamedTuple
+
+import sympy as sp
+from flint import arb, ctx
+from sympy import Expr
+
+from derive.errors import InputError
+from derive.functions.balls import ball, log2_size, rational, resolve
+from derive.functions.quadrature import QuadratureError
+
+Power = Fraction | int
+# In each round the next term is smaller than the last by about this many bits.
+ROUNDS = (32, 46, 60, 90, 140, 240, 420, 700)
+# What remains must be this many bits below the last term.
+AGREEMENT = 30
+# An exact result is followed this many powers past its order.
+EXACT_DEPTH = 4
+MOST_BITS = 60_000
+TABLE_BANDWIDTHS = tuple(sp.Rational(2, k) for k in (10, 20, 40, 80))
+TABLE_DECADES = 12
+
+# The quantity at bandwidth h, from integrals good to so many bits; see Population.bias.
+Exact = Callable[[Expr, int, bool], arb]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Each coefficient is a function that gives its value at flint's current precision."""
+
+    terms: Sequence[tuple[Power, Callable[[], arb]]]
+    through: Power
+    remainder: Power | None
+
+    def at(self, h: Expr) -> arb:
+        size = ball(h, {})
+        return sum((value() * size ** arb(rational(power)) for power, value in self.terms), arb(0))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["passed", "failed", "skipped"]
+    reason: str = ""
+
+
+NOT_CHECKED = Verdict("skipped", "the check was turned off with --no-check")
+
+
+def combined(verdicts: Sequence[Verdict]) -> Verdict:
+    """The worst of them."""
+    return min(verdicts, key=lambda verdict: ("failed", "skipped", "passed").index(verdict.status))
+
+
+def confirm(claim: Claim, exact: Exact, lowest: Power = 0) -> Verdict:
+    """`lowest` is the power of h at which the integrals behind the quantity enter it."""
+    remainder = claim.through + EXACT_DEPTH if claim.remainder is None else claim.remainder
+    gap = min(remainder - claim.through, 2)
+    last_power, last = claim.terms[-1] if claim.terms else (claim.through, lambda: arb(1))
+    scale = resolve(last).abs_upper() or arb(1)
+    before, steady, failure = None, 0, None
+    for shrink in ROUNDS:
+        halvings = ceil(shrink / gap)
+        bits = ceil(halvings * (remainder - lowest)) + 2 * AGREEMENT
+        if bits > MOST_BITS:
+            break
+        noise = scale * arb(2) ** -AGREEMENT
+        try:
+            ratio = _ratio(claim, exact, halvings, remainder, bits, noise)
+        except QuadratureError as error:
+            failure, before, steady = error, None, 0
+            if not str(error):
+                break
+            continue
+        failure = None
+        small = ratio * arb(2) ** arb(rational(halvings * (last_power - remainder))) < noise
+        if ratio.contains(0):
+            ratio, settled = arb(0), before is not None and before.is_zero()
+        else:
+            settled = before is not None and before / 2 < ratio < 2 * before
+        steady = steady + 1 if before is not None and ratio <= 2 * before else 0
+        possible = claim.remainder is not None or ratio.is_zero()
+        if possible and (small or not claim.terms) and (settled or steady > 1):
+            return Verdict("passed")
+        before = ratio.mid()
+    if failure or before is None:
+        cause = str(failure or "") or "the quadrature did not reach the precision needed"
+        return Verdict("skipped", f"at the test bandwidths {cause}")
+    return Verdict("failed", f"what the expansion leaves over is not of order h^{remainder}")
+
+
+def _ratio(claim: Claim, exact: Exact, halvings: int, power: Power, bits: int, noise: arb) -> arb:
+    """|exact − series|/h^power, either to ten bits or known to be below the noise."""
+    h = sp.Rational(1, 2**halvings)
+    while bits <= MOST_BITS:
+        # Rounded up, so that fits of several degrees can share their integrals.
+        bits += -bits % 32
+        value = exact(h, bits, True)
+        with ctx.workprec(bits + 64):
+            ratio = abs(value - claim.at(h)) * arb(2) ** arb(rational(halvings * power))
+        if ratio.is_finite() and (ratio.rel_accuracy_bits() > 10 or ratio.rad() < noise / 1024):
+            return ratio if ratio > 0 else arb(0)
+        bits += max(log2_size(ratio / noise) + 32, 32) if ratio.is_finite() else bits
+    raise QuadratureError
+
+
+class Comparison(NamedTuple):
+    h: Expr
+    exact: arb
+    expansion: arb
+
+
+def compare(claims: Sequence[tuple[Claim, Exact]], h: Expr, nearby: bool) -> list[Comparison]:
+    """Each exact value beside its expansion, with enough digits to show their difference."""
+    rows = []
+    for claim, exact in claims:
+        for bits in (96, 256, 640):
+            value = exact(h, bits, nearby)
+            with ctx.workprec(bits + 64):
+                expansion = claim.at(h)
+                known = (value - expansion).rel_accuracy_bits() > 24 or claim.remainder is None
+            if known and (value.rel_accuracy_bits() > 56 or not claim.terms):
+                break
+        rows.append(Comparison(h, arb(0) if value.contains(0) else value, expansion))
+    return rows
+
+
+def comparisons(
+    claims: Sequence[tuple[Claim, Exact]], bandwidths: Sequence[Expr]
+) -> list[list[Comparison]]:
+    """For each bandwidth, one comparison per claim. Without bandwidths, a few that suit."""
+    if not bandwidths:
+        return _at_suitable_bandwidths(claims)
+    table = []
+    for h in bandwidths:
+        try:
+            table.append(compare(claims, h, nearby=False))
+        except QuadratureError as error:
+            raise InputError(
+                f"The population fit must exist at each bandwidth of --h, but at h = {h} "
+                f"{str(error) or 'its integrals do not converge'}. Give a smaller h, or a "
+                "--support."
+            ) from None
+    return table
+
+
+def _at_suitable_bandwidths(claims: Sequence[tuple[Claim, Exact]]) -> list[list[Comparison]]:
+    """Start at the largest decade in which every expansion is already a fair guide."""
+    for decade in range(TABLE_DECADES):
+        first, *others = (h / 10**decade for h in TABLE_BANDWIDTHS)
+        try:
+            rows = compare(claims, first, nearby=True)
+            if all(_is_fair(claim, row) for (claim, _), row in zip(claims, rows, strict=True)):
+                return [rows, *(compare(claims, h, nearby=True) for h in others)]
+        except QuadratureError:
+            continue
+    return []
+
+
+def _is_fair(claim: Claim, row: Comparison) -> bool:
+    error = abs(row.exact - row.expansion)
+    if claim.remainder is None:
+        return bool(error <= abs(row.expansion) * 1e-12)
+    return not claim.terms or bool(error < abs(row.expansion) / 2)

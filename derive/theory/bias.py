@@ -1,0 +1,98 @@
+"""The bias of a population fit as a series in h."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+from math import factorial, lcm
+
+from derive import limits
+from derive.algebra.element import Element
+from derive.algebra.series import Power, Series, common_grid, plain
+from derive.progress import announce
+from derive.theory import exactness
+from derive.theory.expansion import Expansion, Term
+from derive.theory.moments import within_reach
+from derive.theory.solver import Weights
+
+
+class Bias:
+    """ν!·h^−ν·Σ_r a_r·h^r·∫ v^r (Σ_j w_j u^j) K f du, where the a_r are those of m's residual."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights, self.window, self.field = weights, weights.window, weights.field
+        window, degree = self.window, weights.degree
+        self.residuals = {piece: window.residual(piece, degree) for piece in window.pieces}
+        start, grid = common_grid(list(self.residuals.values()))
+        self.series = Series.by_power(
+            self.field,
+            lambda power: self.field.total(self.parts(power).values()),
+            start - window.deriv,
+            lcm(grid, window.grid),
+        )
+        self.parts = cache(self._parts)
+        # The leading power for a smooth m and an ordinary kernel.
+        self.usual = degree + 1 - window.deriv
+        self.usual += self.usual % 2 if window.symmetric else 0
+
+    def _parts(self, power: Power) -> dict[Power, Element]:
+        """The coefficient of h^power, split by the power r of the term of m that it comes from."""
+        window, top = self.window, power + self.window.deriv
+        if window.symmetric and power % 2:
+            return {}
+        found: dict[Power, Element] = {}
+        for piece, residual in self.residuals.items():
+            for r in residual.powers(top):
+                if coefficient := residual.at(r):
+                    part = self.field.dot(
+                        (
+                            c * factorial(window.deriv),
+                            self.weights.against(piece, monomial, top - r),
+                        )
+                        for monomial, c in window.regression_term(piece, r, coefficient)
+                    )
+                    found[r] = found.get(r, self.field.zero) + part
+        return found
+
+    def expansion(self, order: Fraction | None) -> Expansion:
+        """Through h^order, or through the leading non-zero term."""
+        if exactness.reproduced(self.window, list(self.residuals.values())):
+            return Expansion((), self.usual if order is None else plain(order), None)
+        terms, through = leading_terms(self.series, order, self._search_limit)
+        return Expansion(terms, through, self._remainder(terms, through))
+
+    def _search_limit(self) -> Power:
+        leads = filter(None, (residual.leading() for residual in self.residuals.values()))
+        first = min((power for power, _ in leads), default=0) - self.window.deriv
+        return max(self.usual, min(first, limits.ORDER)) + limits.SEARCH
+
+    def _remainder(self, terms: tuple[Term, ...], through: Power) -> Power | None:
+        window, residuals = self.window, list(self.residuals.values())
+        remainder = window.next_power(self.series, through, 0)
+        last = terms[-1].power if terms else 0
+        shape = window.setting.kernel
+        if shape and shape.tail:
+            loss = self.weights.degree + window.deriv + max(window.vanishing, 0)
+            return within_reach(shape.tail, through, remainder, -loss)
+        if not terms and exactness.zero_by_symmetry(window, self.weights.degree):
+            return None
+        horizon = exactness.horizon(window, residuals, self.weights.degree, last)
+        if horizon is None:
+            return remainder
+        later = next((power for power, _ in self.series.terms(horizon) if power > through), None)
+        if later is None and not exactness.series_hold_throughout(window):
+            return remainder
+        return later
+
+
+def leading_terms(
+    series: Series, order: Fraction | None, search_limit: Callable[[], Power]
+) -> tuple[tuple[Term, ...], Power]:
+    """The terms through h^order, or else the first non-zero one, and the power reached."""
+    through = search_limit() if order is None else plain(order)
+    terms = []
+    for power, coefficient in series.terms(through):
+        announce(f"expanding at order {power}", float(max(power, 0) / max(through, 1)))
+        terms.append(Term(power, coefficient))
+        if order is None:
+            return tuple(terms), power
+    return tuple(terms), through

@@ -1,0 +1,32 @@
+"""A series cut off at some order, with what is known about the rest."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from derive.algebra.element import Element
+from derive.algebra.series import Power
+
+
+class Term(NamedTuple):
+    power: Power
+    coefficient: Element
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """The non-zero terms through h^through, plus O(h^remainder).
+
+    `remainder` is None if nothing at all remains once h is small.
+    """
+
+    terms: tuple[Term, ...]
+    through: Power
+    remainder: Power | None
+
+    @property
+    def exact(self) -> bool:
+        return self.remainder is None
+
+    @property
+    def leading(self) -> Term | None:
+        return self.terms[0] if self.terms else None

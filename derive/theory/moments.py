@@ -1,0 +1,182 @@
+"""Kernel moments over one piece of the window.
+
+A piece has its own coordinate v = sign·(u − u₀), in which m and f are expanded, so its moments
+are ∫ u^j v^r K(u) du.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, cached_property
+from math import ceil, comb
+from typing import Literal, Protocol
+
+import sympy as sp
+from sympy import Expr
+
+from derive.algebra.element import Element
+from derive.algebra.field import Field
+from derive.algebra.integrals import DivergentError, PowerIntegrals
+from derive.algebra.series import Power, plain
+from derive.errors import InputError
+from derive.functions.segments import Segment
+from derive.functions.witness import NotRealError
+from derive.generic import generic
+from derive.problem import LINE, Interval, U
+
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+class MissingMomentError(InputError):
+    def __init__(self, tail: Fraction, needed: Power) -> None:
+        first = max(ceil(tail - 1), 2) if needed <= 2 else ceil(tail - 1)
+        super().__init__(
+            f"The expansion needs the kernel's moments, but μ{str(first).translate(SUBSCRIPTS)} = "
+            f"∫u^{first} K(u) du does not exist: the tails fall only like |u|^-{tail}. "
+            "Use a kernel with lighter tails, truncate this one, or lower the order."
+        )
+
+
+def within_reach(tail: Fraction, through: Power, remainder: Power, shift: Power) -> Power:
+    """A remainder that allows for a heavy tail, which adds a term of order h^(tail − 1 + shift).
+
+    Far from x the series of m and f fail, and such a kernel still gives weight there.
+    """
+    reach = tail - 1 + shift
+    if reach <= through:
+        raise MissingMomentError(tail, tail)
+    return remainder if remainder < reach else plain(Fraction(through + reach, 2))
+
+
+class Integrals(Protocol):
+    def plain(self, j: int) -> Element:
+        """∫ u^j K."""
+
+    def distant(self, s: Power, origin: Expr, sign: int) -> Element:
+        """∫ |u − origin|^s K, where the region lies on one side of the origin."""
+
+
+class KernelIntegrals:
+    """A concrete kernel over a region."""
+
+    def __init__(
+        self,
+        field: Field,
+        parts: Sequence[Segment],
+        region: Interval,
+        symmetric: bool,
+        tail: Fraction | None,
+    ) -> None:
+        self.field, self._parts, self._region, self._tail = field, parts, region, tail
+        self._even = symmetric and region == LINE
+        self.plain, self._side = cache(self._plain), cache(self._side_integrals)
+
+    @cached_property
+    def _clipped(self) -> list[Segment]:
+        return self._clip(self._parts, *self._region)
+
+    def _clip(self, parts: Sequence[Segment], lower: Expr, upper: Expr) -> list[Segment]:
+        def exceeds(first: Expr, second: Expr) -> bool:
+            # An integral is continuous in its limits, so equality is allowed.
+            return self.field.witness.compare(first, second, or_equal=True) > 0
+
+        return [
+            Segment(a if exceeds(a, lower) else lower, b if exceeds(upper, b) else upper, formula)
+            for a, b, formula in parts
+            if exceeds(b, lower) and exceeds(upper, a)
+        ]
+
+    def _side_integrals(self, origin: Expr, sign: int) -> list[PowerIntegrals]:
+        turned = []
+        for a, b, g in self._clipped:
+            near, far = [sign * (end if end.is_infinite else end - origin) for end in (a, b)][
+                ::sign
+            ]
+            turned.append(Segment(near, far, g.xreplace({U: origin + sign * U})))
+        return [
+            PowerIntegrals(self.field, g, U, a, b)
+            for a, b, g in self._clip(turned, sp.S.Zero, sp.oo)
+        ]
+
+    def distant(self, s: Power, origin: Expr, sign: int) -> Element:
+        if self._tail and s >= self._tail - 1:
+            raise MissingMomentError(self._tail, s)
+        try:
+            return self.field.total(part(s) for part in self._side(origin, sign))
+        except (DivergentError, NotRealError):
+            formulas = ", ".join(str(part.formula) for part in self._parts)
+            raise InputError(
+                f"The kernel, and for a variance its square, must be integrable, but the integral "
+                f"of {formulas} diverges. Use a bounded kernel."
+            ) from None
+
+    def _plain(self, j: int) -> Element:
+        # Taken even where symmetry gives zero, as a moment must exist before it can vanish.
+        right = (
+            self.distant(j, sp.S.Zero, 1)
+            if self._tail or not self._even or j % 2 == 0
+            else self.field.zero
+        )
+        left = right if self._even else self.distant(j, sp.S.Zero, -1)
+        return self.field.clean(right + left * (-1) ** j)
+
+
+class GenericIntegrals:
+    """A generic symmetric kernel of mass 1, whose moments are symbols.
+
+    Over the `line` they are the usual ones and over a `half` they are half the absolute ones. At
+    a `boundary` they run over the window as it is cut; a `mirror` image shares those symbols.
+    """
+
+    def __init__(
+        self,
+        field: Field,
+        family: Literal["mu", "nu"],
+        region: Literal["line", "half", "boundary", "mirror"],
+        sign: int,
+    ) -> None:
+        self.field, self._family, self._region, self._sign = field, family, region, sign
+
+    def _symbol(self, order: Power, qualifier: str = "") -> Element:
+        if (self._family, order) == ("mu", 0) and self._region in ("line", "half"):
+            return self.field.one
+        return self.field.generator(generic(self._family, order, qualifier))
+
+    def plain(self, j: int) -> Element:
+        if self._region == "half":
+            return self.distant(j, sp.S.Zero, self._sign) * self._sign**j
+        if self._region == "line" and j % 2:
+            return self.field.zero
+        return self._symbol(j) * (-1 if self._region == "mirror" else 1) ** j
+
+    def distant(self, s: Power, origin: Expr, sign: int) -> Element:
+        if origin != 0:
+            raise InputError(
+                f"With --offset, a generic kernel needs whole powers in m and f, but the power {s} "
+                "occurs. Name a kernel with --kernel."
+            )
+        return self._symbol(s, "abs" if s % 2 else "") / (2 if self._region == "half" else 1)
+
+
+def piece_moments(
+    field: Field, integrals: Integrals, origin: Expr, sign: int
+) -> Callable[[tuple[Power, ...]], Element]:
+    """The function (j, r) ↦ ∫ u^j v^r K."""
+    shift = field.convert(origin)
+    whole = cache(integrals.plain)
+
+    def moment(exponents: tuple[Power, ...]) -> Element:
+        j, r = int(exponents[0]), exponents[1]
+        if r.denominator == 1:
+            r = int(r)
+            pairs = [
+                ((-shift) ** (r - i) * (comb(r, i) * sign**r), whole(j + i))
+                for i in range(0 if shift else r, r + 1)
+            ]
+        else:
+            pairs = [
+                (shift ** (j - i) * (comb(j, i) * sign**i), integrals.distant(r + i, origin, sign))
+                for i in range(0 if shift else j, j + 1)
+            ]
+        return field.dot(pairs).reduced()
+
+    return cache(moment)

@@ -1,0 +1,107 @@
+"""The bandwidth that balances a squared bias against a variance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+from sympy import Expr
+
+from derive.algebra.export import arranged
+from derive.algebra.series import Power
+from derive.theory.expansion import Expansion
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """Minimises squared_bias·h^(2·bias_power) + variance/(n·h^variance_power)."""
+
+    squared_bias: Expr
+    bias_power: Power
+    variance: Expr
+    variance_power: Power
+    sample_size: Expr
+
+    @property
+    def root(self) -> Expr:
+        """The bandwidth shrinks like n^−root."""
+        return 1 / sp.Rational(2 * self.bias_power + self.variance_power)
+
+    @property
+    def rate(self) -> Expr:
+        """The smallest error shrinks like n^−rate."""
+        return sp.Rational(2 * self.bias_power) * self.root
+
+    @property
+    def balance(self) -> Expr:
+        """Squared bias over variance at the optimum."""
+        return sp.Rational(self.variance_power) / sp.Rational(2 * self.bias_power)
+
+    @cached_property
+    def radicand(self) -> Expr:
+        return self.balance * self.variance / self.squared_bias / self.sample_size
+
+    @cached_property
+    def bandwidth(self) -> Expr:
+        return raised(self.radicand, self.root)
+
+    @cached_property
+    def error(self) -> Expr:
+        """The value of the criterion at that bandwidth."""
+        factors = (
+            raised(self.squared_bias, 1 - self.rate),
+            raised(self.balance * self.variance / self.sample_size, self.rate),
+        )
+        if any(factor.has(sp.Float) for factor in factors):
+            return (1 + 1 / self.balance) * sp.Mul(*factors)
+        return sp.Mul(
+            1 + 1 / self.balance, *(factor for factor in factors if factor != 1), evaluate=False
+        )
+
+
+def raised(base: Expr, power: Expr) -> Expr:
+    """Kept under one root, which SymPy would split into the roots of primes."""
+    if base == 1 or base.is_Symbol or (base.has(sp.Float) and not base.has(sp.Integral)):
+        return (base**power).evalf() if base.is_number and base != 1 else base**power
+    return sp.Pow(base, power, evaluate=False)
+
+
+@dataclass(frozen=True)
+class NoOptimum:
+    """`reason` is a clause of plain text."""
+
+    reason: str
+
+
+def pointwise_optimum(
+    bias: Expansion, variance: Expansion, sample_size: Expr
+) -> Optimum | NoOptimum:
+    if bias.leading is None:
+        if bias.exact:
+            return NoOptimum(
+                "the bias is exactly zero, so nothing offsets the fall in variance as h grows, and "
+                "no finite bandwidth is best"
+            )
+        return NoOptimum(
+            f"the bias is zero through order {bias.through} in h, so there is no term to balance "
+            "the variance against; a higher --order may find one"
+        )
+    if bias.leading.power <= 0:
+        return NoOptimum(
+            "the bias does not shrink with h, so no bandwidth gives a consistent estimate"
+        )
+    if variance.leading is None and not variance.exact:
+        return NoOptimum(
+            f"the variance is zero through order {variance.through} in h; a higher "
+            "--variance-order may find its first term"
+        )
+    if variance.leading is None or variance.leading.power >= 0:
+        return NoOptimum(
+            "the variance does not grow as h shrinks, so the error is least as h tends to 0"
+        )
+    return Optimum(
+        arranged(bias.leading.coefficient) ** 2,
+        bias.leading.power,
+        arranged(variance.leading.coefficient),
+        -variance.leading.power,
+        sample_size,
+    )

@@ -1,0 +1,152 @@
+"""Settling what a problem leaves implicit: its support, its point and its test values."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
+from itertools import islice
+from random import Random
+from typing import TypeVar
+
+import sympy as sp
+from sympy import Basic, Expr, Symbol
+
+from derive.algebra.field import Field
+from derive.errors import InputError
+from derive.functions.branches import SWITCHING, holds
+from derive.functions.segments import UnsolvedError, nonzero_span, restricted, segments
+from derive.functions.witness import NotRealError, Witness, arbitrary_value, candidates
+from derive.problem import LINE, H, Interval, N, Problem, T, U, X
+from derive.theory.kernels import KernelShape, resolve_kernel
+
+# How many sets of test values may be refused before the refusal is passed on.
+ATTEMPTS = 60
+Built = TypeVar("Built")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`problem` has its true support and point, and its kernel worked out."""
+
+    problem: Problem
+    field: Field
+    kernel: KernelShape | None
+    # What f was divided by to give it mass 1.
+    given_mass: Expr = sp.S.One
+
+
+def settle(problem: Problem, build: Callable[[Setting], Built]) -> Built:
+    """Call `build` with the first test values at which the problem makes sense."""
+    refusals: list[InputError] = []
+    for values in islice(_admissible(problem), ATTEMPTS):
+        try:
+            return build(_setting(problem, values))
+        except InputError as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise refusals[0]
+    raise InputError(
+        "The assumptions must leave a range of values for each parameter, but none was found that "
+        f"satisfies {', '.join(map(str, problem.assumptions))}. Loosen them, or use --let."
+    )
+
+
+def _formulas(problem: Problem) -> list[Basic]:
+    found = [problem.kernel.formula, *problem.kernel.support] if problem.kernel else []
+    for field in fields(problem):
+        value = getattr(problem, field.name)
+        found += [
+            v for v in (value if isinstance(value, tuple) else [value]) if isinstance(v, Basic)
+        ]
+    return found
+
+
+def parameters(problem: Problem) -> set[Symbol]:
+    """The free symbols that a result may hold, apart from h and n."""
+    return set().union(*(f.free_symbols for f in _formulas(problem))) - {T, U, H, N}
+
+
+def _admissible(problem: Problem) -> Iterator[dict[Symbol, Expr]]:
+    numbers = {float(n) for f in _formulas(problem) for n in f.atoms(sp.Rational) if abs(n) < 1e15}
+    landmarks = [sign * number for number in numbers for sign in (1, -1)]
+    for values in candidates(parameters(problem), landmarks, problem.offset.free_symbols):
+        if _satisfies(problem, values):
+            yield values
+
+
+def _satisfies(problem: Problem, values: dict[Symbol, Expr]) -> bool:
+    try:
+        return all(holds(condition, Witness(values).peek) for condition in problem.assumptions)
+    except NotRealError:
+        return False
+
+
+def _setting(problem: Problem, values: dict[Symbol, Expr]) -> Setting:
+    witness = Witness(values, problem.assumptions)
+    if witness.compare(*problem.support) >= 0:
+        raise InputError(
+            f"The support must run upwards, but it is {problem.support}. Swap its ends."
+        )
+    problem = _at_boundary(_with_support(problem, witness), witness)
+    point = problem.point
+    if point.is_Symbol and not sp.Tuple(*problem.support, problem.density or 0).has(point):
+        placed = values | {point: _inside(values[point], problem.support, witness)}
+        if _satisfies(problem, placed):
+            witness.values.update(placed)
+    if witness.sign(problem.offset, or_zero=True) < 0:
+        raise InputError(f"The offset must not be negative, but it is {problem.offset}.")
+    field = Field(witness)
+    if problem.kernel is None:
+        return Setting(problem, field, None)
+    shape = resolve_kernel(problem.kernel, field)
+    return Setting(replace(problem, kernel=shape.kernel), field, shape)
+
+
+def _inside(value: Expr, support: Interval, witness: Witness) -> Expr:
+    """The test value of x, moved well inside the support unless it is there already."""
+    lower, upper = map(witness.size, support)
+    margin = min((upper - lower) / 5, 0.3)
+    if lower + margin < value < upper - margin:
+        return value
+    lower = lower if lower > -1e300 else upper - 2
+    upper = upper if upper < 1e300 else lower + 2
+    return arbitrary_value(0.8 * lower + 0.2 * upper, 0.2 * lower + 0.8 * upper, Random(str(value)))
+
+
+def _with_support(problem: Problem, witness: Witness) -> Problem:
+    """Narrow the support to where f is not zero, and drop the indicators that said so."""
+    density = problem.density
+    if density is None or not density.has(*SWITCHING):
+        return problem
+    try:
+        support = nonzero_span(segments(density, T, problem.support, witness))
+        if support is None:
+            raise InputError(
+                f"A density must be positive somewhere, but {density} is 0 all over the support "
+                f"{problem.support}. Check both."
+            )
+        return replace(problem, support=support, density=restricted(density, T, support, witness))
+    except (UnsolvedError, NotRealError):
+        return problem
+
+
+def _at_boundary(problem: Problem, witness: Witness) -> Problem:
+    """Follow --boundary, which --offset implies where no point is given."""
+    side = problem.boundary
+    if side is None and problem.offset != 0 and problem.point == X and X not in problem.support:
+        side = "left"
+    if side is None:
+        return problem
+    point, end = problem.point, problem.support[side == "right"]
+    if problem.support == LINE:
+        return replace(problem, support=(point, sp.oo) if side == "left" else (-sp.oo, point))
+    if end.is_infinite or (point != X and witness.compare(point, end)):
+        raise InputError(
+            f"--boundary {side} needs x to be a finite {side} end of the support, but that end is "
+            f"{end} and x is {point}. Give --support, or leave out --x."
+        )
+
+    def moved(formula: Expr | None) -> Expr | None:
+        return None if formula is None else formula.xreplace({X: end})
+
+    return replace(
+        problem, point=end, regression=moved(problem.regression), variance=moved(problem.variance)
+    )

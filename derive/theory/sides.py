@@ -1,0 +1,234 @@
+"""The series of m, f and σ² on each side of the point, and what they say about the point."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from math import factorial
+
+import sympy as sp
+from flint import arb, ctx
+from sympy import Expr
+
+from derive import limits
+from derive.algebra.element import Element
+from derive.algebra.export import arranged
+from derive.algebra.series import Power, Series
+from derive.algebra.taylor import NoSeriesError, Ray, UndefinedError
+from derive.errors import InputError
+from derive.functions.balls import ball, function
+from derive.functions.branches import SWITCHING
+from derive.functions.witness import NotRealError
+from derive.generic import Family, generic
+from derive.problem import T, U
+from derive.theory.setting import Setting
+
+SIDE_NAMES = {1: "right", -1: "left"}
+FUNCTION_NAMES = {"m": "m", "f": "f", "s": "the variance function"}
+
+
+@dataclass(frozen=True)
+class Local:
+    """A function of the distance from the point, on one side."""
+
+    series: Series
+    # False if the same series holds on the other side, in the signed distance.
+    one_sided: bool
+
+
+def expand(setting: Setting, family: Family, side: int, qualifier: str = "") -> Local:
+    problem, field = setting.problem, setting.field
+    formula = {"m": problem.regression, "f": problem.density, "s": problem.variance}[family]
+    if formula is None:
+        return Local(
+            Series(field, lambda k: _generic(setting, family, k, qualifier) * side**k), False
+        )
+    name, place = FUNCTION_NAMES[family], f"to the {SIDE_NAMES[side]} of x = {problem.point}"
+    ray = Ray(field, {T: (field.convert(problem.point), field.number(side))})
+    try:
+        series = ray.expand(formula)
+    except (UndefinedError, NotRealError) as cause:
+        if family == "f" and "cases" in str(cause):
+            return Local(Series.polynomial(field, [field.zero]), True)
+        raise InputError(
+            f"{name} must be real near x, but {formula} is not, {place}: {_clause(cause)}. "
+            "Move x, or give a --support that ends there."
+        ) from None
+    except NoSeriesError as cause:
+        reason = "it is flat to every order" if _is_flat(setting, formula, side) else cause
+        raise InputError(
+            f"{name} must have a series in rational powers of the distance from x, but {formula} "
+            f"has none {place}: {reason}. Choose another x."
+        ) from None
+    return Local(series, ray.one_sided)
+
+
+def _clause(cause: Exception) -> str:
+    return (
+        "a constant in its expansion is not real" if isinstance(cause, NotRealError) else str(cause)
+    )
+
+
+def _generic(setting: Setting, family: Family, k: int, qualifier: str) -> Element:
+    """The k-th Taylor coefficient. For f it is over f(x), which keeps f(x) out of denominators."""
+    field = setting.field
+    if family != "f":
+        return field.generator(generic(family, k, qualifier)) / factorial(k)
+    return field.generator(density_ratio(k)) / factorial(k) if k else field.one
+
+
+def density_ratio(k: int) -> Expr:
+    return generic("f", k) / generic("f", 0)
+
+
+def _is_flat(setting: Setting, formula: Expr, side: int) -> bool:
+    values = setting.field.witness.values
+    with ctx.workprec(20_000):
+        near = ball(setting.problem.point, values) + side * arb(2) ** -4000
+        return bool(
+            abs(function(formula, [T], values)(near)) < arb(2) ** (-4000 * 4 * limits.ORDER)
+        )
+
+
+def open_sides(setting: Setting) -> dict[int, Local]:
+    """f on each side of the point that has observations."""
+    problem, field = setting.problem, setting.field
+    point, (lower, upper) = problem.point, problem.support
+    room = {1: field.witness.compare(upper, point), -1: field.witness.compare(point, lower)}
+    if min(room.values()) < 0:
+        raise InputError(
+            f"x must lie in the support [{lower}, {upper}], but x = {point} is outside it. "
+            "Move x, or widen the support."
+        )
+    sides: dict[int, Local] = {}
+    for side in (1, -1):
+        if not room[side]:
+            continue
+        density = sides[1] if side == -1 and _holds_on_both(sides) else None
+        density = mirrored(density) if density else expand(setting, "f", side)
+        if leading := density.series.leading():
+            _require_density(setting, side, *leading)
+            sides[side] = density
+    if not sides:
+        raise InputError(
+            f"f must be positive on at least one side of x, but {problem.density} is 0 all around "
+            f"x = {point}, so no observations fall there. Move x."
+        )
+    return sides
+
+
+def _holds_on_both(sides: dict[int, Local]) -> bool:
+    return 1 in sides and not sides[1].one_sided
+
+
+def mirrored(local: Local) -> Local:
+    """The other side of a function that has one series on both."""
+    return Local(local.series.mapped(lambda power, c: -c if power % 2 else c), False)
+
+
+def _require_density(setting: Setting, side: int, power: Power, coefficient: Element) -> None:
+    problem = setting.problem
+    place = "at" if power == 0 else f"just to the {SIDE_NAMES[side]} of"
+    if setting.field.sign(coefficient) < 0:
+        raise InputError(
+            f"A density must not be negative, but {problem.density} is negative {place} "
+            f"x = {problem.point}. Check its sign, or give its --support."
+        )
+    if power <= -1:
+        raise InputError(
+            f"A density must be integrable near x, but {problem.density} blows up like the power "
+            f"{power} of the distance from x = {problem.point}. Move x."
+        )
+
+
+def require_bounded(setting: Setting, family: Family, local: Local) -> None:
+    if pole := next((term for term in local.series.terms(0) if term[0] < 0), None):
+        raise InputError(
+            f"{FUNCTION_NAMES[family]} must be bounded near x, but it blows up like the power "
+            f"{pole[0]} of the distance from x = {setting.problem.point}. Move x."
+        )
+
+
+def require_tame_tails(setting: Setting) -> None:
+    """A kernel that never ends must outweigh m·f far from the point."""
+    problem, shape = setting.problem, setting.kernel
+    if shape is None or shape.compact or (problem.regression, problem.density) == (None, None):
+        return
+    values = setting.field.witness.values
+    growth = [sp.S.One if f is None else f for f in (problem.regression, problem.density)]
+    with ctx.workprec(600):
+        regression, density = (function(formula, [T], values) for formula in growth)
+        kernel = function(shape.kernel.formula, [U], values)
+        for side, end, reach in zip((-1, 1), problem.support, shape.kernel.support, strict=True):
+            far = [side * arb(2) ** power for power in (24, 32)]
+            sizes = (t * (abs(regression(t)) + 1) * density(t) * kernel(1024 * t) for t in far)
+            if end.is_infinite and reach.is_infinite and all(abs(size) > 1 for size in sizes):
+                raise InputError(
+                    f"The kernel must die away faster than m·f grows, but with m·f = "
+                    f"{sp.Mul(*growth)} the integrals diverge at every bandwidth. Give a finite "
+                    "--support, or a kernel of bounded support."
+                )
+
+
+@dataclass(frozen=True)
+class Estimand:
+    """The Taylor coefficient m^(ν)(x)/ν! that the fit is compared with."""
+
+    coefficient: Element
+    # "left", "right" or "mean" of the one-sided limits; None for the formula's own value at x.
+    source: str | None
+    # The one-sided limits, left then right, if the target is a matter of choice.
+    limits: tuple[Element, Element] | None = None
+
+
+def estimand(setting: Setting, regression: dict[int, Local]) -> Estimand:
+    problem, field, deriv = setting.problem, setting.field, setting.problem.deriv
+    limit = {side: field.clean(m.series.at(deriv) * side**deriv) for side, m in regression.items()}
+    if len(regression) == 1:
+        (side,) = regression
+        if problem.offset == 0:
+            _require_derivative(setting, regression[side].series, side)
+        return Estimand(limit[side], SIDE_NAMES[side])
+    chosen = {"left": [-1], "right": [1]}.get(problem.target or "", [1, -1])
+    for side in chosen:
+        _require_derivative(setting, regression[side].series, side)
+    gaps = [
+        regression[1].series.at(r) - regression[-1].series.at(r) * (-1) ** r
+        for r in range(deriv + 1)
+    ]
+    agree = all(map(field.is_zero, gaps))
+    value = None if deriv or problem.target else _value_at_point(setting)
+    if agree and (value is None or field.is_zero(value - limit[1])):
+        return Estimand(limit[1], "right")
+    if problem.target:
+        value = field.total(limit[side] for side in chosen) * Fraction(1, len(chosen))
+    if value is None:
+        left, right = (arranged(limit[side] * factorial(deriv)) for side in (-1, 1))
+        what = f"derivative {deriv} of m" if deriv else "m"
+        raise InputError(
+            f"The target must have a value, but {what} has none at x = {problem.point}: its limit "
+            f"is {left} from the left and {right} from the right. Choose --target left, right "
+            "or mean."
+        )
+    return Estimand(value, problem.target, (limit[-1], limit[1]))
+
+
+def _value_at_point(setting: Setting) -> Element | None:
+    """What a formula with branches gives at x itself, if anything."""
+    formula = setting.problem.regression
+    if formula is None or not formula.has(*SWITCHING):
+        return None
+    try:
+        return setting.field.convert(formula.xreplace({T: setting.problem.point}))
+    except (InputError, TypeError, ValueError):
+        # SymPy raises the last two when it is asked to order an undefined value.
+        return None
+
+
+def _require_derivative(setting: Setting, series: Series, side: int) -> None:
+    deriv = setting.problem.deriv
+    for power, _ in series.terms(deriv):
+        if power.denominator != 1:
+            raise InputError(
+                f"The target must be finite, but derivative {deriv} of m is infinite at x = "
+                f"{setting.problem.point}: to the {SIDE_NAMES[side]}, m has a term in the power "
+                f"{power} of the distance. Lower --deriv, or move x."
+            )

@@ -1,0 +1,87 @@
+"""The one solver: the row w(h) = e_ν′ S(h)⁻¹ of the normal equations, order by order."""
+
+from functools import cache
+
+from derive.algebra.element import Element
+from derive.algebra.export import arranged
+from derive.algebra.matrices import SingularError, inverse
+from derive.algebra.series import Power, Series
+from derive.errors import InputError
+from derive.theory.window import Monomial, Piece, Window, times
+
+
+class Weights:
+    """The estimate is ν!·h^−ν·∫ (Σ_j w_j u^j)·K·f·m du. The row w holds no m."""
+
+    def __init__(self, window: Window, degree: int) -> None:
+        self.window, self.field, self.degree = window, window.field, degree
+        self.basis = window.basis(degree)
+        entry = cache(lambda monomial: window.moment_integral(monomial).at(0))
+        try:
+            self._inverse = inverse(
+                self.field, [[entry(times(i, j)) for j in self.basis] for i in self.basis]
+            )
+        except SingularError:
+            raise _singular(window, degree) from None
+        self._rows = [self._inverse[window.deriv]]
+        self._moment = cache(self._row_moment)
+
+    def row(self, k: int) -> list[Element]:
+        """The coefficient of h^(k/grid) in w, from that of w·S = e_ν′."""
+        while len(self._rows) <= k:
+            order = len(self._rows)
+            known = [
+                -self.field.total(self._against(piece, j, order, 1) for piece in self.window.pieces)
+                for j in self.basis
+            ]
+            self._rows.append(
+                [
+                    self.field.dot(zip(known, column, strict=True)).reduced()
+                    for column in self._inverse
+                ]
+            )
+        return self._rows[k]
+
+    def series(self, position: int) -> Series:
+        return Series(self.field, lambda k: self.row(k)[position], 0, self.window.grid)
+
+    def against(self, piece: Piece, monomial: Monomial, power: Power) -> Element:
+        """The coefficient of h^power in ∫ monomial·(Σ_j w_j u^j)·K·f du over the piece."""
+        k = power * self.window.grid
+        return self._against(piece, monomial, int(k), 0) if k.denominator == 1 else self.field.zero
+
+    def _against(self, piece: Piece, monomial: Monomial, k: int, first: int) -> Element:
+        density = piece.density
+        return self.field.dot(
+            (c, self._moment(piece, k - i, times(monomial, part)))
+            for i, coefficient in density.indexed(k)
+            if i >= first
+            for part, c in self.window.density_term(density.power(i), coefficient)
+        )
+
+    def _row_moment(self, piece: Piece, k: int, monomial: Monomial) -> Element:
+        return self.field.dot(
+            (weight, piece.moment(times(j, monomial)))
+            for j, weight in zip(self.basis, self.row(k), strict=True)
+            if weight
+        )
+
+    def denominators(self) -> set[int]:
+        """The factors of the determinant, as the ring numbers them."""
+        return {k for row in self._inverse for entry in row for k in entry.denominator}
+
+
+def _singular(window: Window, degree: int) -> InputError:
+    moments = [
+        window.field.clean(window.moment_integral((j, 0)).at(0)) for j in range(2 * degree + 1)
+    ]
+    if not any(moments):
+        cause = "the kernel gives no weight to the side on which the observations lie"
+    elif window.symmetric and degree and not window.vanishing and not moments[2]:
+        cause = "μ₂ = 0"
+    else:
+        cause = f"the moments 0 to {2 * degree} are {', '.join(str(arranged(m)) for m in moments)}"
+    return InputError(
+        f"A fit of degree {degree} needs a regular moment matrix, but {cause}, so the leading "
+        "moment matrix is singular. Use another degree or a non-negative kernel."
+    )

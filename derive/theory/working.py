@@ -1,0 +1,168 @@
+"""The steps of a derivation as a person would do them, by Cramer's rule.
+
+Each T_j is multiplied by its cofactor, and the terms that vanish in the sum are found. The sum
+must then give the solver's answer, which was reached without those terms.
+"""
+
+from dataclasses import dataclass
+from math import factorial
+from typing import NamedTuple
+
+from derive.algebra.element import Element
+from derive.algebra.matrices import determinant
+from derive.algebra.series import Power, Series, series_sum
+from derive.errors import CheckError
+from derive.theory.derivation import Fit
+from derive.theory.exactness import series_hold_throughout
+from derive.theory.expansion import Expansion, Term
+from derive.theory.window import Piece, Window, times
+
+
+class Contribution(NamedTuple):
+    """The part of a product that comes from the term of m of power `source`."""
+
+    power: Power
+    source: Power
+    value: Element
+    cancels: bool
+
+    @property
+    def design_order(self) -> Power:
+        """How many derivatives of f it holds; 0 if a flat design would give it too."""
+        return self.power - self.source
+
+
+@dataclass(frozen=True)
+class Working:
+    """`power` is the power of h in the bias up to which the steps are taken."""
+
+    fit: Fit
+    power: Power
+    s: tuple[Expansion, ...]
+    t: tuple[Expansion, ...]
+    products: tuple[tuple[Contribution, ...], ...]
+    numerator: Expansion
+    determinant: Expansion
+    # The coefficient of h^power in the bias: what a flat design would give, and the rest.
+    curvature: Element
+    design: Element
+
+    @property
+    def total(self) -> Element:
+        return self.fit.solution.field.clean(self.curvature + self.design)
+
+    @property
+    def cancelled(self) -> list[Contribution]:
+        return [part for product in self.products for part in product if part.cancels]
+
+
+def work_out(fit: Fit, at_least: Power = 0) -> Working:
+    """Through the leading term, or through `at_least` if that is later and was derived."""
+    solution, bias = fit.solution, fit.bias
+    window, field, weights = solution.window, solution.field, solution.weights
+    power = bias.leading.power if bias.leading else min(solution.usual, bias.through)
+    power = max(power, min(at_least, bias.through))
+    top = power + window.deriv
+
+    sources = _sources(window, top)
+    moments = [[window.moment_integral(times(i, j)) for j in weights.basis] for i in weights.basis]
+    whole = determinant(moments)
+    parts = [
+        {r: _t_part(window, j, r, terms) for r, terms in sources.items()}
+        for j in range(len(moments))
+    ]
+    products = [
+        {r: cofactor * part for r, part in row.items()}
+        for cofactor, row in zip(
+            (whole * weights.series(j) for j in range(len(parts))), parts, strict=True
+        )
+    ]
+    sums = {r: series_sum([row[r] for row in products]) for r in sources}
+    nothing = Series.polynomial(field, [field.zero])
+    numerator = series_sum([nothing, *sums.values()])
+    _require_agreement(numerator, whole * solution.series, window, top)
+
+    scale = window.scale if window.setting.problem.density is None else field.one
+    size = scale ** len(moments)
+
+    def cut(
+        series: Series, through: Power, parity: Power, factor: Element, whole_sum: bool
+    ) -> Expansion:
+        terms = tuple(Term(p, (c * factor).reduced()) for p, c in series.terms(through))
+        complete = whole_sum and series.end is not None and series.end <= through
+        if complete and series_hold_throughout(window):
+            return Expansion(terms, through, None)
+        return Expansion(terms, through, _remainder(window, through, parity))
+
+    depth = max(top - min([window.deriv + 1, *sources]), 0)
+    flat = solution.parts(power).get(top, field.zero)
+    return Working(
+        fit,
+        power,
+        tuple(
+            cut(window.moment_integral((j, 0)), depth, j, scale, True)
+            for j in range(2 * fit.degree + 1)
+        ),
+        tuple(
+            cut(series_sum([nothing, *row.values()]), top, j, scale, False)
+            for j, row in enumerate(parts)
+        ),
+        tuple(
+            tuple(
+                sorted(
+                    (
+                        Contribution(p, r, (c * size).reduced(), field.is_zero(sums[r].at(p)))
+                        for r, series in row.items()
+                        for p, c in series.terms(top)
+                    ),
+                    key=lambda part: (part.power, -part.source),
+                )
+            )
+            for row in products
+        ),
+        cut(numerator, top, window.deriv, size, False),
+        cut(whole, 0, 0, size, False),
+        field.clean(flat),
+        field.clean(solution.series.at(power) - flat),
+    )
+
+
+def _sources(window: Window, top: Power) -> dict[Power, list[tuple[Piece, Element]]]:
+    """The terms of m, less its Taylor polynomial of the target's degree, by their power."""
+    found: dict[Power, list[tuple[Piece, Element]]] = {}
+    for piece in window.pieces:
+        for r, coefficient in window.residual(piece, window.deriv).terms(top):
+            found.setdefault(r, []).append((piece, coefficient))
+    return found
+
+
+def _t_part(window: Window, j: int, r: Power, terms: list[tuple[Piece, Element]]) -> Series:
+    return series_sum(
+        [
+            window.integral(piece, times((j, 0), monomial)).scaled(c, r)
+            for piece, coefficient in terms
+            for monomial, c in window.regression_term(piece, r, coefficient)
+        ]
+    )
+
+
+def _remainder(window: Window, through: Power, parity: Power) -> Power:
+    """The next power at which any integral over the window can have a term."""
+    possible = [piece.regression * piece.density for piece in window.pieces]
+    possible += [piece.density for piece in window.pieces]
+    return min(window.next_power(series, through, parity) for series in possible)
+
+
+def _require_agreement(numerator: Series, solved: Series, window: Window, top: Power) -> None:
+    scaled = solved.scaled(window.field.one / factorial(window.deriv), window.deriv)
+    if wrong := next((numerator - scaled).terms(top), None):
+        raise CheckError(f"Cramer's rule and the solver disagree at h^{wrong[0]}.")
+
+
+def taylor_terms(series: Series, through: Power) -> Expansion:
+    """A piece's series of m or f, as far as it is shown."""
+    terms = tuple(Term(power, c) for power, c in series.terms(through))
+    if series.end is not None and series.end <= through:
+        return Expansion(terms, through, None)
+    later = (power for power, _ in series.terms(through + 1) if power > through)
+    return Expansion(terms, through, next(later, through + 1))

@@ -1,0 +1,225 @@
+"""The steps from bias and variance to the best bandwidth, at a point and over a range."""
+
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from derive.document import Block, Callout, Paragraph, Row, Text
+from derive.functions.balls import value_of
+from derive.generic import generic
+from derive.problem import N, X, symbol
+from derive.theory.integrated import CENTRAL_SHARE, GENERIC_INTERVAL, Integrated, Integration
+from derive.theory.mse import MseFit
+from derive.theory.optimum import NoOptimum, Optimum
+from derive.theory.working import Working
+from derive.writing.cancellation import has_ordinary_design
+from derive.writing.formulas import (
+    bounded_tex,
+    h_to,
+    interval_tex,
+    maths_list,
+    number_tex,
+    numeric_value,
+    power_tex,
+    value_tex,
+)
+from derive.writing.printer import as_typed, inline, join_terms, tex
+from derive.writing.prose import capitalised, chain, display, fit_name, say, spans
+from derive.writing.terms import Terms
+
+BIAS, VARIANCE = symbol("B"), symbol("V")
+
+
+def approximate_tex(expr: Expr, rate: Expr = sp.S.Zero) -> str | None:
+    """A number, or a number times n^−rate, in decimals; None if that says nothing new."""
+    if expr.free_symbols - {N} or expr.is_Integer or isinstance(expr.as_coeff_Mul()[0], sp.Float):
+        return None
+    number = number_tex(value_of(expr, {N: sp.S.One}))
+    return rf"{number}\,{tex(N**-rate)}" if expr.has(N) else number
+
+
+def value_rows(name: str, expr: Expr, rate: Expr = sp.S.Zero) -> list[Row]:
+    decimal = approximate_tex(expr, rate)
+    rows = [Row(name, bounded_tex(expr), r"\approx" if expr.has(sp.Float) else "=")]
+    return rows + ([Row("", decimal, r"\approx")] if decimal and decimal != rows[0].right else [])
+
+
+def criterion_tex(optimum: Optimum) -> str:
+    bias = bounded_tex(optimum.squared_bias, h_to(2 * optimum.bias_power))
+    variance = bounded_tex(optimum.variance, h_to(-optimum.variance_power), 1 / optimum.sample_size)
+    return join_terms([bias, variance])
+
+
+def bandwidth_name(fit: MseFit, overall: bool = False) -> str:
+    subscript = Terms(fit.weights.window).subscript(fit.degree)
+    return rf"h_{{{subscript}}}^{{\mathrm{{{'global' if overall else 'opt'}}}}}"
+
+
+def error_name(fit: MseFit, overall: bool = False) -> str:
+    subscript = Terms(fit.weights.window).subscript(fit.degree)
+    return rf"\mathrm{{{'AIMSE' if overall else 'AMSE'}}}_{{{subscript}}}"
+
+
+def optimum_rows(fit: MseFit, optimum: Optimum, overall: bool = False) -> list[Row]:
+    return [
+        *value_rows(bandwidth_name(fit, overall), optimum.bandwidth, optimum.root),
+        *value_rows(rf"\min\,{error_name(fit, overall)}", optimum.error, optimum.rate),
+    ]
+
+
+def no_optimum(fit: MseFit, absent: NoOptimum, overall: bool = False) -> Paragraph:
+    kind = "global" if overall else "pointwise"
+    return Paragraph(
+        (
+            Text(
+                f"There is no best {kind} bandwidth for the {fit_name(fit.degree)} fit: "
+                f"{absent.reason}."
+            ),
+        )
+    )
+
+
+def pointwise(fit: MseFit, working: Working | None) -> list[Block]:
+    """`working` is that of the bias, where it can tell the design term from the curvature."""
+    optimum = fit.pointwise
+    if isinstance(optimum, NoOptimum):
+        return [no_optimum(fit, optimum)]
+    letters = replace(optimum, squared_bias=BIAS**2, variance=VARIANCE, sample_size=N)
+    assert fit.bias.leading and fit.variance.leading
+    bias, variance = fit.bias.leading.coefficient, fit.variance.leading.coefficient
+    split = (
+        working
+        and working.power == optimum.bias_power
+        and working.design
+        and has_ordinary_design(fit.weights.window)
+    )
+    steps = [_split_tex(working)] if working and split else []
+    result = display(*optimum_rows(fit, optimum), label=f"bandwidth-{fit.degree}")
+    return [
+        say(
+            f"The {fit_name(fit.degree)} fit has the leading bias "
+            f"${inline.product(BIAS, h_to(optimum.bias_power))}$",
+            "and the leading variance "
+            f"${inline(VARIANCE * h_to(-optimum.variance_power) / N)}$, with",
+        ),
+        display(
+            *chain("B", *steps, *([] if steps and not bias.as_fraction() else [value_tex(bias)])),
+            Row("V", value_tex(variance)),
+        ),
+        say(
+            "The asymptotic mean squared error, and the bandwidth at which its derivative "
+            "vanishes, are"
+        ),
+        display(
+            Row(error_name(fit), criterion_tex(letters)),
+            Row(bandwidth_name(fit), tex(letters.bandwidth)),
+        ),
+        say(_rates(optimum), _design_effect(working, optimum) if working and split else ""),
+        Callout(spans(f"{capitalised(fit_name(fit.degree))} bandwidth"), (result,)),
+    ]
+
+
+def _split_tex(working: Working) -> str:
+    parts = ((working.curvature, "curvature"), (working.design, "design"))
+    braced = []
+    for value, name in parts:
+        written = value_tex(value)
+        minus = "-" if written[0] == "-" else ""
+        braced.append(rf"{minus}\underbrace{{{written[len(minus) :]}}}_{{\text{{{name}}}}}")
+    return join_terms(braced)
+
+
+def _rates(optimum: Optimum) -> str:
+    size = "" if optimum.sample_size == N else f" Here $n = {optimum.sample_size}$."
+    return (
+        f"So the bandwidth shrinks like ${tex(N**-optimum.root)}$ and the error like "
+        f"${tex(N**-optimum.rate)}$.{size}"
+    )
+
+
+def _design_effect(working: Working, optimum: Optimum) -> str:
+    sentence = (
+        "The design term is part of $B$, so the change in the density enters the bandwidth too."
+    )
+    if not working.curvature:
+        return f"{sentence} Without it there would be no bias of this order."
+    ratio = numeric_value(working.curvature / working.total)
+    if ratio is None:
+        return sentence
+    factor = number_tex(abs(ratio) ** (2 * float(optimum.root)), 3)
+    return (
+        f"{sentence} It makes the bandwidth ${factor}$ times what the curvature alone would give."
+    )
+
+
+def range_sentence(integration: Integration) -> str:
+    problem, span = integration.problem, f"${interval_tex(*integration.interval)}$"
+    weight = "$f$" if problem.weight is None else f"$W(t) = {as_typed(problem.weight)}$"
+    if integration.central:
+        span += (
+            f", which holds the central {CENTRAL_SHARE:.0%} of the design; over its whole "
+            "unbounded "
+            "support, the variance weighted by $f$ would in general diverge"
+        )
+    elif integration.interval == GENERIC_INTERVAL:
+        span = f"any bounded interval {span} inside the support"
+    return f"The error is weighted by {weight} and integrated over {span}."
+
+
+def overall(fit: MseFit, integration: Integration) -> list[Block]:
+    found = integration.of(fit.degree)
+    if isinstance(found, NoOptimum):
+        return [no_optimum(fit, found, overall=True)]
+    optimum, interior = found.optimum, found.interior.pointwise
+    assert isinstance(interior, Optimum)
+    weight = generic("f", 0) if integration.problem.weight is None else sp.Function("W")(X)
+    integrals = [
+        Row(
+            f"I_{{{name}}}", tex(sp.Integral(sp.Mul(integrand, weight), (X, *integration.interval)))
+        )
+        for name, integrand in (("B", interior.squared_bias), ("V", interior.variance))
+    ]
+    rows = []
+    for integral, value in zip(integrals, (optimum.squared_bias, optimum.variance), strict=True):
+        rows += [integral, *value_rows("", value)]
+    letters = replace(optimum, squared_bias=symbol("I_B"), variance=symbol("I_V"), sample_size=N)
+    result = display(*optimum_rows(fit, optimum, overall=True), label=f"global-{fit.degree}")
+    neglected = edge_sentence(fit, found)
+    return [
+        say(
+            f"For the {fit_name(fit.degree)} fit, integrate the interior squared bias and variance:"
+        ),
+        display(*rows),
+        say("The asymptotic integrated error has the same form as at a point:"),
+        display(
+            Row(error_name(fit, True), criterion_tex(letters)),
+            Row(bandwidth_name(fit, True), tex(letters.bandwidth)),
+        ),
+        Callout(
+            spans(f"{capitalised(fit_name(fit.degree))} global bandwidth"),
+            (result, *([say(neglected)] if neglected else [])),
+        ),
+    ]
+
+
+def edge_sentence(fit: MseFit, found: Integrated) -> str:
+    if not found.neglected:
+        return ""
+    worst, own = min(edge.power for edge in found.neglected), 2 * found.optimum.bias_power
+    points = maths_list(edge.point for edge in found.neglected if edge.power == worst)
+    kind = (
+        "boundary bias"
+        if all(edge.kind == "end" for edge in found.neglected)
+        else "bias at ends and steps of the design"
+    )
+    effect = (
+        f"is of order ${power_tex(worst)}$ and would dominate the interior's ${power_tex(own)}$"
+        if worst < own
+        else f"is of the same order as the interior's, ${power_tex(own)}$"
+    )
+    return (
+        f"The {fit_name(fit.degree)} global bandwidth ignores the {kind}. Its share of the error, "
+        f"next to {points}, "
+        f"{effect}. An `--interval` away from there avoids it."
+    )

@@ -1,0 +1,257 @@
+"""Solving the normal equations of one fit, with the terms that cancel marked."""
+
+from collections.abc import Sequence
+
+from derive.document import Block, Callout, Paragraph, Row, Text
+from derive.theory.derivation import Fit, Unfitted
+from derive.theory.exhibit import Shown, values_in
+from derive.theory.window import Window
+from derive.theory.working import Contribution, Working
+from derive.writing.equations import values_sentence
+from derive.writing.formulas import (
+    expansion_tex,
+    power_tex,
+    series_rows,
+    substituted_tex,
+    term_tex,
+    with_remainder,
+)
+from derive.writing.names import primed
+from derive.writing.prose import capitalised, chain, display, fit_name, say, spans
+from derive.writing.terms import Terms
+
+# For a line, Cramer's rule is short enough to write out: the products, for the level and the slope.
+LINE_PRODUCTS = (("S_{2} T_{0}", "S_{1} T_{1}"), ("S_{1} T_{0}", "S_{0} T_{1}"))
+
+
+def _names(working: Working) -> tuple[list[tuple[str, int]], str, str]:
+    """Each product with the sign that it has in the numerator, the numerator, the determinant."""
+    degree, deriv = working.fit.degree, working.fit.solution.window.deriv
+    if degree == 0:
+        return [("T_{0}", 1)], "T_{0}", "S_{0}"
+    if degree == 1:
+        names = LINE_PRODUCTS[deriv]
+        products = [(name, 1 if j == deriv else -1) for j, name in enumerate(names)]
+        return products, f"{names[deriv]} - {names[1 - deriv]}", "S_{0} S_{2} - S_{1}^{2}"
+    products = [(f"C_{{{j}}} T_{{{j}}}", 1) for j in range(degree + 1)]
+    return products, rf"\sum_{{j=0}}^{{{degree}}} C_{{j}} T_{{j}}", "D"
+
+
+def _product_tex(parts: Sequence[Contribution], sign: int, working: Working) -> str:
+    written = []
+    for part in parts:
+        term = term_tex(part.power, part.value * sign)
+        minus = "-" if term[0] == "-" else ""
+        written.append(rf"{minus}\cancel{{{term[len(minus) :]}}}" if part.cancels else term)
+    return with_remainder(written, working.numerator.remainder)
+
+
+def product_rows(workings: Sequence[Working]) -> list[Row]:
+    rows = []
+    for j, (name, sign) in enumerate(_names(workings[0])[0]):
+        rows += chain(name, *(_product_tex(w.products[j], sign, w) for w in workings))
+    return rows
+
+
+def solution(shown: Shown) -> list[Block]:
+    own = shown.own
+    degree, window = own.fit.degree, own.fit.solution.window
+    terms = Terms(window)
+    _, numerator, determinant = _names(own)
+    unknown = f"{terms.beta}_{{{window.deriv}}}"
+    quotient = display(Row(unknown, rf"\frac{{{numerator}}}{{{determinant}}}"))
+    if degree == 0:
+        return [
+            say(
+                "With $p = 0$ there is one equation in [[normal]], and the fit is a weighted "
+                "average:"
+            ),
+            quotient,
+            say(design_verdict(shown)),
+            *conclusion(shown),
+        ]
+    if degree == 1:
+        first, second = (f"{terms.beta}_{{{k}}}" for k in range(2))
+        opening = say(
+            "With $p = 1$ the normal equations [[normal]] are "
+            f"$S_{{0}} {first} + S_{{1}} {second} = T_{{0}}$",
+            f"and $S_{{1}} {first} + S_{{2}} {second} = T_{{1}}$.",
+            f"The {'slope' if window.deriv else 'intercept'} is",
+        )
+    else:
+        opening = say(
+            f"With $p = {degree}$, let $D$ be the determinant of the matrix $(S_{{j+k}})$ in "
+            "[[normal]], and",
+            f"$C_{{j}}$ the cofactor of its entry in row $j$ and column ${window.deriv}$. By "
+            "Cramer's rule,",
+        )
+    return [
+        opening,
+        quotient,
+        say("Multiply out the products in the numerator:"),
+        display(*product_rows(shown.both), label=f"products-{degree}"),
+        say(design_verdict(shown), "The numerator and the denominator are therefore"),
+        display(
+            *chain(numerator, *(expansion_tex(w.numerator) for w in shown.both)),
+            *chain(determinant, *(expansion_tex(w.determinant) for w in shown.both)),
+        ),
+        *conclusion(shown),
+    ]
+
+
+def in_brief(shown: Shown) -> list[Block]:
+    """The cancellation alone, in the general form if there is one and it tells the same story."""
+    own = shown.own
+    name = fit_name(own.fit.degree)
+    if not own.cancelled:
+        return [say(f"{capitalised(name)} fit:", design_verdict(shown))]
+    both = shown.both if own.fit.degree == 1 else [own]
+    scaled = ", with $f$ scaled to $f(x) = 1$," if is_rescaled(own.fit.solution.window) else ""
+    return [
+        say(f"The numerator of the {name} fit{scaled} is ${_names(own)[1]}$, where"),
+        display(*product_rows(both)),
+        say(design_verdict(shown)),
+    ]
+
+
+def is_rescaled(window: Window) -> bool:
+    concrete = window.setting.problem.density is not None
+    return concrete and has_ordinary_design(window) and window.scale.as_fraction() != 1
+
+
+def design_verdict(shown: Shown) -> str:
+    """What becomes of the design density in this fit. Every clause is read off the working."""
+    own = shown.own
+    window, degree = own.fit.solution.window, own.fit.degree
+    design = [part for part in own.cancelled if part.design_order]
+    gradient = all(part.design_order == 1 for part in design)
+    order = f"at order ${power_tex(own.power)}$"
+    sentences = []
+    if design and degree == 1 and gradient and len(design) == len(own.cancelled):
+        sentences.append(
+            "The marked terms hold the density gradient. They are equal, and cancel in the "
+            "difference."
+        )
+    elif own.cancelled:
+        among = (
+            " Among them are terms in "
+            f"{'the density gradient' if gradient else 'the derivatives of $f$'}."
+        )
+        sentences.append(f"The marked terms cancel{_why(own)}.{among if design else ''}")
+    if not has_ordinary_design(window):
+        return " ".join(
+            [
+                *sentences,
+                "The shape of the design at $x$ is in every moment, so it does not cancel."
+                if own.total
+                else f"No term is left {order}.",
+            ]
+        )
+    if own.design:
+        start = (
+            "Not every design term cancels: one"
+            if design
+            else "The design term does not cancel: it"
+        )
+        sentences.append(f"{start} survives {order}.")
+    elif design:
+        sentences.append(f"No design term is left {order}.")
+    else:
+        sentences.append(_never_there(shown, order))
+    return " ".join(sentences)
+
+
+def _why(working: Working) -> str:
+    degree = working.fit.degree
+    if all(
+        part.source <= degree for part in working.cancelled
+    ) and working.fit.solution.window.regular("m"):
+        return (
+            ", because the fit reproduces "
+            f"{'a line' if degree == 1 else f'polynomials of degree ${degree}$'}"
+        )
+    return ""
+
+
+def has_ordinary_design(window: Window) -> bool:
+    """Whether f is positive and continuous at x, so that a flat design is its first guess."""
+    return not window.vanishing and all(p.density[0].as_fraction() == 1 for p in window.pieces)
+
+
+def _never_there(shown: Shown, order: str) -> str:
+    own = shown.own
+    window = own.fit.solution.window
+    slope = window.deriv + 1
+    if own.power + window.deriv <= slope or not window.regular("m"):
+        return f"The derivatives of $f$ do not enter {order}."
+    causes = []
+    if not any(piece.density.at(1) for piece in window.pieces):
+        causes.append("the design is flat at $x$, with $f'(x) = 0$")
+    if window.field.is_zero(window.pieces[0].regression.at(slope)):
+        causes.append(f"${primed('m', slope)}(x) = 0$")
+    if causes:
+        return f"Here the density-gradient term is zero all along, because {' and '.join(causes)}."
+    return f"No design term is left {order}."
+
+
+def conclusion(shown: Shown) -> list[Block]:
+    """The general formula, the substitution, then the exact and decimal result."""
+    own, general = shown.own, shown.general
+    fit, window = own.fit, own.fit.solution.window
+    name = Terms(window).bias(fit.degree)
+    scaling = f" and forming ${Terms(window).estimate}$" if window.deriv else ""
+    lead = f"Dividing{scaling} gives"
+    blocks: list[Block] = []
+    if general is None:
+        further = len(fit.bias.terms) > 1 or fit.bias.through > own.power
+        longer = f", with the same steps carried through ${power_tex(fit.bias.through)}$,"
+        blocks.append(say(lead + (longer if further and not fit.bias.exact else "") + " the bias."))
+    else:
+        values = values_in(general.total, window)
+        substituted = substituted_tex(general.power, general.total, values)
+        steps = [expansion_tex(general.fit.bias)]
+        steps += [with_remainder([substituted], general.fit.bias.remainder)] if substituted else []
+        here = values_sentence(values)
+        blocks += [
+            say(
+                f"{lead} the general formula." + (f" Here {here}:" if here and substituted else "")
+            ),
+            display(*chain(name, *(steps if here else steps[:1])), label=f"general-{fit.degree}"),
+            *([say(f"Here {here}.")] if here and not substituted else []),
+        ]
+        if fit.bias.leading and fit.bias.leading.power > general.power:
+            blocks.append(
+                say(
+                    "That usual leading term vanishes at this $x$. The first term that does not "
+                    "is of "
+                    f"order ${power_tex(fit.bias.leading.power)}$."
+                )
+            )
+    remark = remainder_sentence(fit)
+    body: tuple[Block, ...] = (
+        display(*result_rows(fit), label=f"bias-{fit.degree}"),
+        *([say(remark)] if remark else []),
+    )
+    return [*blocks, Callout(spans(f"{capitalised(fit_name(fit.degree))} bias"), body)]
+
+
+def result_rows(fit: Fit) -> list[Row]:
+    return series_rows(Terms(fit.solution.window).bias(fit.degree), fit.bias)
+
+
+def remainder_sentence(fit: Fit) -> str:
+    bias, name = fit.bias, fit_name(fit.degree)
+    if bias.exact and bias.terms:
+        return f"The {name} result is exact: nothing remains once $h$ is small enough."
+    if bias.exact:
+        return f"The {name} bias is exactly zero, at every order, once $h$ is small enough."
+    if not bias.terms:
+        return (
+            f"The {name} bias is zero through ${power_tex(bias.through)}$; "
+            "it has not been shown to be exactly zero."
+        )
+    return ""
+
+
+def unfitted(refusal: Unfitted) -> Paragraph:
+    return Paragraph((Text(f"There is no {fit_name(refusal.degree)} fit. {refusal.error}"),))

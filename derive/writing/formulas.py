@@ -1,0 +1,126 @@
+"""Coefficients, expansions and decimals, as TeX."""
+
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+
+import sympy as sp
+from flint import arb
+from sympy import Basic, Expr, Symbol
+
+from derive import limits
+from derive.algebra.element import Element
+from derive.algebra.export import arranged, evaluate, fits_page, free_symbols
+from derive.algebra.series import Power
+from derive.document import Row
+from derive.functions.balls import resolve
+from derive.problem import H
+from derive.theory.expansion import Expansion
+from derive.writing.printer import DIGITS, Printer, decimal_tex, inline, join_terms, tex
+
+# Stands where a coefficient is too long to print; `pages.finished` explains it.
+OMITTED = r"\ldots\text{ terms}"
+
+
+def h_to(power: Power, variable: Symbol = H) -> Expr:
+    return variable ** sp.Rational(power)
+
+
+def power_tex(power: Power) -> str:
+    return "1" if power == 0 else "h" if power == 1 else f"h^{{{power}}}"
+
+
+def term_tex(power: Power, coefficient: Element, *extra: Expr, variable: Symbol = H) -> str:
+    """coefficient·h^power, times any extra factors."""
+    if not fits_page(coefficient):
+        return _omitted(coefficient.size, h_to(power, variable), *extra)
+    return tex.product(h_to(power, variable), *extra, arranged(coefficient))
+
+
+def bounded_tex(expr: Expr, *extra: Expr) -> str:
+    """A SymPy expression times any extra factors, unless it is too long for a page."""
+    size = sum(len(total.args) for total in expr.atoms(sp.Add))
+    if size > 2 * limits.PAGE_TERMS:
+        return _omitted(size, *extra)
+    return tex.product(expr, *extra) if extra else tex(expr)
+
+
+def _omitted(size: int, *factors: Expr) -> str:
+    front = tex.product(*factors)
+    return ("" if front == "1" else rf"{front}\,") + f"[{size}{OMITTED}]"
+
+
+def value_tex(value: Element) -> str:
+    return term_tex(0, value)
+
+
+def with_remainder(terms: Iterable[str], remainder: Power | None) -> str:
+    return join_terms([*terms, *([] if remainder is None else [f"O({power_tex(remainder)})"])])
+
+
+def expansion_tex(expansion: Expansion, extra: Callable[[Power], Expr] = lambda _: sp.S.One) -> str:
+    """`extra` gives a further factor for the term of each power."""
+    terms = (term_tex(power, c, extra(power)) for power, c in expansion.terms)
+    return with_remainder(terms, expansion.remainder)
+
+
+def substituted_tex(power: Power, general: Element, values: Mapping[Symbol, Element]) -> str | None:
+    """A general term with numbers put in and nothing worked out, if they are short enough."""
+    if not fits_page(general) or any(value.size > 3 for value in values.values()):
+        return None
+    printer = Printer(values={symbol: arranged(value) for symbol, value in values.items()})
+    return printer.product(h_to(power), arranged(general))
+
+
+def number_text(value: arb, digits: int = DIGITS) -> str:
+    """In Python's notation. A float would not do, as values may lie outside its range."""
+    return (
+        "0"
+        if value.contains(0)
+        else f"{Decimal(value.mid().str(digits + 5, radius=False)):.{digits}g}"
+    )
+
+
+def number_tex(value: arb, digits: int = DIGITS) -> str:
+    return decimal_tex(Decimal(number_text(value, digits)), digits)
+
+
+def numeric_value(value: Element) -> arb | None:
+    """None if it holds symbols."""
+    return None if free_symbols(value) else resolve(lambda: evaluate(value, {}))
+
+
+def decimal_expansion_tex(expansion: Expansion) -> str | None:
+    """The terms in decimals, if they are all numbers and not all whole."""
+    values = [(power, numeric_value(coefficient)) for power, coefficient in expansion.terms]
+    if any(value is None for _, value in values) or all(
+        v is not None and v.is_integer() for _, v in values
+    ):
+        return None
+    return join_terms(
+        number_tex(value) + (rf"\,{power_tex(power)}" if power else "") for power, value in values
+    )
+
+
+def series_rows(name: str, expansion: Expansion) -> list[Row]:
+    """The exact expansion and, where that helps, its decimals."""
+    decimals = decimal_expansion_tex(expansion)
+    return [
+        Row(name, expansion_tex(expansion)),
+        *([Row("", decimals, r"\approx")] if decimals else []),
+    ]
+
+
+def interval_tex(lower: Expr, upper: Expr) -> str:
+    small = Printer(slashes=True, decimals=True)
+    opening, closing = "(" if lower.is_infinite else "[", ")" if upper.is_infinite else "]"
+    return f"{opening}{small(lower)}, {small(upper)}{closing}"
+
+
+def maths_list(items: Iterable[Basic | str]) -> str:
+    """Items in dollars, joined as in a sentence."""
+    return listed(f"${item if isinstance(item, str) else inline(item)}$" for item in items)
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,83 @@
+"""The mean squared error as the plain data of the JSON output."""
+
+import sympy as sp
+from sympy import Expr
+
+from derive.generic import Generic
+from derive.numeric.evidence import MseEvidence
+from derive.problem import H, X
+from derive.theory.integrated import Integrated, Integration, overall_optimum
+from derive.theory.mse import MseDerivation
+from derive.theory.optimum import NoOptimum, Optimum
+from derive.writing import data
+from derive.writing.data import Data
+
+
+def with_functions(expr: Expr) -> Expr:
+    """Under an integral, a generic derivative is a function of x: m2(x), not the constant m2."""
+    values = {
+        integral: integral.xreplace(
+            {s: sp.Function(s.name)(X) for s in integral.atoms(Generic) if s.family in "mfs"}
+        )
+        for integral in expr.atoms(sp.Integral)
+    }
+    with sp.evaluate(False):
+        return expr.xreplace(values)
+
+
+def optimum(name: str, found: Optimum | NoOptimum) -> Data:
+    if isinstance(found, NoOptimum):
+        return {name: None, f"{name}_reason": found.reason}
+    criterion = found.squared_bias * H ** sp.Rational(2 * found.bias_power) + found.variance / (
+        found.sample_size * H ** sp.Rational(found.variance_power)
+    )
+    return {
+        name: str(with_functions(found.bandwidth)),
+        f"{name}_mse": str(with_functions(criterion)),
+        f"{name}_minimum": str(with_functions(found.error)),
+        f"{name}_rate": str(-found.rate),
+    }
+
+
+def _overall(integration: Integration | None, found: Integrated | NoOptimum) -> Data:
+    if isinstance(found, NoOptimum):
+        return optimum("global", found)
+    assert integration
+    weight = integration.problem.weight
+    return optimum("global", found.optimum) | {
+        "global_interval": list(map(str, integration.interval)),
+        "global_weight": "f" if weight is None else str(weight),
+        "global_neglects": [
+            {
+                "point": str(edge.point),
+                "power": str(edge.power),
+                "dominates": edge.power < 2 * found.optimum.bias_power,
+            }
+            for edge in found.neglected
+        ],
+    }
+
+
+def mse(derivation: MseDerivation, integration: Integration | None, checked: MseEvidence) -> Data:
+    problem, fits = derivation.problem, []
+    for k, fit in enumerate(derivation.fits):
+        entry = {
+            "degree": fit.degree,
+            "deriv": problem.deriv,
+            "bias": data.expansion(fit.bias) | data.at_bandwidths(problem, checked.bias, k),
+            "variance": data.expansion(fit.variance)
+            | data.at_bandwidths(problem, checked.variance, k),
+            "bandwidth": optimum("pointwise", fit.pointwise)
+            | _overall(integration, overall_optimum(integration, fit)),
+            "conditions": list(map(str, fit.conditions)),
+            "check": data.verdict(checked.verdicts[k]),
+        }
+        if len(fit.sides) == 2:
+            entry["sides"] = {
+                name: {"bias": data.expansion(side.bias)}
+                for name, side in zip(("right", "left"), fit.sides, strict=True)
+            }
+        fits.append(entry)
+    return data.document(
+        data.problem(derivation.windows[0]), fits, derivation.unfitted, problem.deriv
+    )

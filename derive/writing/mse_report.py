@@ -1,0 +1,193 @@
+"""Two outlines of a mean squared error: the full report, and one screen for the terminal."""
+
+from collections.abc import Sequence
+
+from sympy import Basic
+
+from derive.document import Block, Callout, Document, Row, Spans
+from derive.numeric.check import combined
+from derive.numeric.evidence import MseEvidence
+from derive.theory.exhibit import Shown, exhibits, general_mse
+from derive.theory.integrated import Integrated, Integration
+from derive.theory.mse import MseDerivation, MseFit
+from derive.theory.optimum import NoOptimum, Optimum
+from derive.writing import (
+    bandwidth,
+    bias_report,
+    cancellation,
+    checking,
+    equations,
+    statement,
+    variance,
+)
+from derive.writing.formulas import series_rows
+from derive.writing.names import primed
+from derive.writing.pages import finished, relabelled
+from derive.writing.prose import capitalised, display, fit_name, heading, on_one_line, say, spans
+from derive.writing.terms import Terms
+
+
+def _title(derivation: MseDerivation) -> Spans:
+    quantity = (
+        "Regression discontinuity: the error"
+        if derivation.problem.discontinuity
+        else "Mean squared error"
+    )
+    return bias_report.title(derivation.side(0), quantity)
+
+
+def _as_read(derivation: MseDerivation) -> list[Block]:
+    window, goal = derivation.windows[0], None
+    if window.only_side:
+        m = primed("m", window.deriv)
+        goal = (
+            f"The target is the jump ${m}(x^{{+}}) - {m}(x^{{-}})$ at "
+            f"{statement.point_phrase(window)}, "
+            "estimated by the difference of one fit on each side."
+        )
+    return statement.as_read(window, goal)
+
+
+def bias_rows(fit: MseFit) -> list[Row]:
+    name = Terms(fit.weights.window).bias(fit.degree, sided=False)
+    return series_rows(name, fit.bias)
+
+
+def report(
+    derivation: MseDerivation, integration: Integration | None, checked: MseEvidence
+) -> Document:
+    window = derivation.windows[0]
+    shown = [exhibits(derivation.side(place)) for place in range(len(derivation.windows))]
+    general = general_mse(derivation)
+    blocks = [
+        heading("The problem"),
+        statement.model(window),
+        *_as_read(derivation),
+        *statement.assumptions(window, _conditions(derivation)),
+        *(
+            _jump_steps(derivation, shown)
+            if window.only_side
+            else bias_report.derivation_steps(derivation.side(0), shown[0])
+        ),
+        heading("The variance"),
+        *variance.sandwich(derivation),
+        *(
+            b
+            for fit in derivation.fits
+            for b in variance.variance_steps(fit, general.get(fit.degree))
+        ),
+        heading(
+            "The best bandwidth at the cutoff"
+            if window.only_side
+            else "The best bandwidth at the point"
+        ),
+    ]
+    for fit, one in zip(derivation.fits, shown[0], strict=True):
+        blocks += bandwidth.pointwise(fit, None if window.only_side else one.own)
+    if integration:
+        blocks += [heading("One bandwidth for the whole curve"), *_range(derivation, integration)]
+        blocks += [b for fit in derivation.fits for b in bandwidth.overall(fit, integration)]
+    blocks += [
+        heading("Numerical check"),
+        checking.method(combined(checked.verdicts)),
+        *_tables(derivation, checked),
+    ]
+    return finished(_title(derivation), blocks, derivation.problem.notation)
+
+
+def _conditions(derivation: MseDerivation) -> list[Basic]:
+    return list(dict.fromkeys(c for fit in derivation.fits for c in fit.conditions))
+
+
+def _range(derivation: MseDerivation, integration: Integration) -> list[Block]:
+    found = any(isinstance(integration.of(fit.degree), Integrated) for fit in derivation.fits)
+    return [say(bandwidth.range_sentence(integration))] if found else []
+
+
+def _jump_steps(derivation: MseDerivation, shown: Sequence[Sequence[Shown]]) -> list[Block]:
+    blocks = [heading("The population fit"), *equations.population_fit(derivation.windows[0])]
+    for side, name in zip(shown, ("right", "left"), strict=True):
+        steps = [
+            say(
+                f"On this side the integrals run over $u {'>' if name == 'right' else '<'} 0$, and "
+                f"values at $x$ are limits from the {name}."
+            ),
+            *equations.taylor_expansions(side),
+            *equations.moment_integrals(side),
+        ]
+        for one in side:
+            steps += [
+                heading(f"The {fit_name(one.own.fit.degree)} fit", 2),
+                *cancellation.solution(one),
+            ]
+        blocks += [heading(f"To the {name} of the cutoff"), *relabelled(steps, f"-{name}")]
+    blocks += [
+        heading("The bias of the jump"),
+        say("It is the bias on the right less the bias on the left."),
+    ]
+    for fit in derivation.fits:
+        result = display(*bias_rows(fit), label=f"bias-{fit.degree}")
+        blocks.append(
+            Callout(spans(f"{capitalised(fit_name(fit.degree))} bias of the jump"), (result,))
+        )
+    return blocks + [cancellation.unfitted(refusal) for refusal in derivation.unfitted]
+
+
+def _tables(derivation: MseDerivation, checked: MseEvidence) -> list[Block]:
+    names = [fit_name(fit.degree) for fit in derivation.fits]
+    bias = checking.table(
+        "bias",
+        [(n, f.bias.remainder) for n, f in zip(names, derivation.fits, strict=True)],
+        checked.bias.table(),
+    )
+    spread = checking.table(
+        r"$n\,\mathrm{Var}$",
+        [(n, f.variance.remainder) for n, f in zip(names, derivation.fits, strict=True)],
+        checked.variance.table(),
+    )
+    values = checking.test_values(derivation.windows[0], checked.bias)
+    return (
+        [say("The tables set exact values beside the expansions.", values), *bias, *spread]
+        if bias or spread
+        else []
+    )
+
+
+def result_rows(fit: MseFit, integration: Integration | None) -> list[Row]:
+    rows = [*bias_rows(fit), *variance.variance_rows(fit)]
+    if isinstance(fit.pointwise, Optimum):
+        rows += bandwidth.optimum_rows(fit, fit.pointwise)
+    if integration and isinstance(found := integration.of(fit.degree), Integrated):
+        rows += bandwidth.value_rows(
+            bandwidth.bandwidth_name(fit, True), found.optimum.bandwidth, found.optimum.root
+        )
+    return rows
+
+
+def summary(
+    derivation: MseDerivation, integration: Integration | None, checked: MseEvidence
+) -> Document:
+    problem = derivation.problem
+    blocks = _as_read(derivation)
+    for fit in derivation.fits:
+        blocks.append(display(*on_one_line(result_rows(fit, integration))))
+        if isinstance(fit.pointwise, NoOptimum):
+            blocks.append(bandwidth.no_optimum(fit, fit.pointwise))
+        found = integration and integration.of(fit.degree)
+        if isinstance(found, NoOptimum):
+            blocks.append(bandwidth.no_optimum(fit, found, overall=True))
+        elif found and found.neglected:
+            blocks.append(say(bandwidth.edge_sentence(fit, found)))
+    blocks += map(cancellation.unfitted, derivation.unfitted)
+    remarks = [statement.conditions_sentence(_conditions(derivation), problem)]
+    if integration and _range(derivation, integration):
+        remarks.insert(
+            0,
+            bandwidth.range_sentence(integration).replace(
+                "The error", "For a global bandwidth the error"
+            ),
+        )
+    blocks += [say(*remarks)] if any(remarks) else []
+    blocks += _tables(derivation, checked) if problem.bandwidths else []
+    blocks.append(checking.verdict_line(combined(checked.verdicts)))
+    return finished(_title(derivation), blocks, problem.notation)

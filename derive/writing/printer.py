@@ -1,0 +1,324 @@
+"""SymPy expressions as a book would set them: the one place that decides order and brackets."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+import sympy as sp
+from sympy import Basic, Expr
+
+from derive.generic import Generic, generic
+from derive.problem import H, N, U
+from derive.writing.names import symbol_tex
+
+MACROS = {
+    "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "log", "max", "min",
+}  # fmt: skip
+FUNCTIONS = {
+    "asin": r"\arcsin",
+    "acos": r"\arccos",
+    "atan": r"\arctan",
+    "gamma": r"\Gamma",
+    "zeta": r"\zeta",
+}
+FENCES = {
+    sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor "), sp.ceiling: (r"\lceil ", r"\rceil "),
+}  # fmt: skip
+CONSTANTS = {sp.pi: r"\pi", sp.E: "e", sp.EulerGamma: r"\gamma_{\mathrm{E}}", sp.oo: r"\infty"}
+RELATIONS = {"<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "==": "=", "!=": r"\ne"}
+TALL = (r"\frac", r"\int", r"\left", r"\begin")
+# An exponent longer than this many characters of TeX is set as exp(…).
+SHORT_EXPONENT = 34
+DIGITS = 6
+DENSITY = generic("f", 0)
+
+Factor = tuple[Expr, Expr]
+
+
+def bracket(inner: str, opening: str = "(", closing: str = ")") -> str:
+    if any(macro in inner for macro in TALL):
+        return rf"\left{opening}{inner}\right{closing}"
+    return opening + inner + closing
+
+
+def decimal_tex(number: Decimal, digits: int = DIGITS) -> str:
+    if not number or -4 <= number.adjusted() < digits:
+        return format(number.normalize(), "f")
+    return rf"{number.scaleb(-number.adjusted()).normalize():f} \times 10^{{{number.adjusted()}}}"
+
+
+def join_terms(terms: Iterable[str]) -> str:
+    """A sum of terms that carry their own minus signs."""
+    first, *rest = list(terms) or ["0"]
+    return first + "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in rest)
+
+
+@dataclass(frozen=True)
+class Printer:
+    """`values` are shown in place of their symbols, with nothing worked out."""
+
+    decimals: bool = False
+    slashes: bool = False
+    values: Mapping[Basic, Expr] = field(default_factory=dict)
+
+    def __call__(self, expr: Basic) -> str:
+        if isinstance(expr, sp.Rel):
+            return f"{self(expr.lhs)} {RELATIONS[expr.rel_op]} {self(expr.rhs)}"
+        if isinstance(expr, sp.And | sp.Or):
+            return self._connective(expr)
+        if isinstance(expr, sp.Not):
+            return rf"\text{{not }}{bracket(self(expr.args[0]))}"
+        if isinstance(expr, sp.ITE):
+            return self(expr.to_nnf())
+        if expr.is_Add:
+            return join_terms(map(self.product, _in_reading_order(expr.args)))
+        return self.product(expr)
+
+    def _connective(self, expr: Basic) -> str:
+        if (
+            isinstance(expr, sp.And)
+            and len(expr.args) == 2
+            and all(a.is_Relational for a in expr.args)
+        ):
+            rising = [a.reversed if ">" in a.rel_op else a for a in expr.args]
+            for first, second in (rising, rising[::-1]):
+                if first.rhs == second.lhs and "<" in first.rel_op and "<" in second.rel_op:
+                    return f"{self(first)} {RELATIONS[second.rel_op]} {self(second.rhs)}"
+        word = r"\text{ and }" if isinstance(expr, sp.And) else r"\text{ or }"
+        return word.join(self(a) if a.is_Relational else bracket(self(a)) for a in expr.args)
+
+    def product(self, *parts: Expr) -> str:
+        """The product of the parts, which are not multiplied out."""
+        number, factors = _flattened(parts)
+        if number == 0:
+            return "0"
+        sign, number = "-" if number < 0 else "", abs(number)
+        above = [(base, power) for base, power in factors if not _is_negative(base, power)]
+        below = [(base, -power) for base, power in factors if _is_negative(base, power)]
+        if not below and number == 1 and len(above) == 1 and not sign:
+            return (
+                self(above[0][0])
+                if above[0][1] == 1 and above[0][0].is_Add
+                else self._power(*above[0])
+            )
+
+        ratio, above, below = self._density_ratio(above, below)
+        last = [factor for factor in above if self._stands_apart(factor, below)]
+        above = [factor for factor in above if factor not in last]
+        numerator, denominator = self._number(number)
+        lone = numerator == "1" and not above and (ratio or last)
+        if lone and denominator == "1" and not below:
+            main = ""
+        else:
+            main = self._quotient(numerator, above, denominator, below)
+            main = bracket(main) if self.slashes and "/" in main and (ratio or last) else main
+        return sign + self._joined([main, *ratio, *(self._power(*factor) for factor in last)])
+
+    def _number(self, number: Expr) -> tuple[str, str]:
+        if self.decimals and number.q > 5 and number.q % 5 == 0 and 10**12 % number.q == 0:
+            return format(Decimal(number.p * 10**12 // number.q).scaleb(-12).normalize(), "f"), "1"
+        return str(number.p), str(number.q)
+
+    def _density_ratio(
+        self, above: list[Factor], below: list[Factor]
+    ) -> tuple[list[str], list[Factor], list[Factor]]:
+        """Keep f′/f together, apart from the other factors, if there are any."""
+        slopes = [f for f in above if isinstance(f[0], Generic) and f[0].family == "f"]
+        level = (DENSITY, sum(power for _, power in slopes))
+        if self.values.get(DENSITY) == 1:
+            return [], above, [factor for factor in below if factor[0] != DENSITY]
+        if level not in below or len(slopes) == len(above):
+            return [], above, below
+        ratio = self._quotient("1", slopes, "1", [level])
+        return [ratio], [f for f in above if f not in slopes], [f for f in below if f != level]
+
+    def _stands_apart(self, factor: Factor, below: list[Factor]) -> bool:
+        """Whether a factor follows the fraction rather than sitting on top of it."""
+        base, power = factor
+        if isinstance(base, sp.Piecewise):
+            return True
+        if not base.is_Add or not power.is_Integer or self.slashes:
+            return False
+        return not below or any(_has_fraction(term) for term in base.args)
+
+    def _quotient(self, p: str, above: list[Factor], q: str, below: list[Factor]) -> str:
+        alone = not self.slashes and (bool(below) or q != "1")
+        top, bottom = self._factors(p, above, alone), self._factors(q, below, alone)
+        if not below and q == "1":
+            return top
+        if not self.slashes:
+            return rf"\frac{{{top}}}{{{bottom}}}"
+        return f"{top}/{bracket(bottom) if len(below) + (q != '1') > 1 else bottom}"
+
+    def _factors(self, number: str, factors: list[Factor], needs_no_brackets: bool) -> str:
+        if needs_no_brackets and number == "1" and len(factors) == 1 and factors[0][1] == 1:
+            return self(self.values.get(factors[0][0], factors[0][0]))
+        written = [self._power(*factor) for factor in factors]
+        return self._joined([number] * (number != "1" or not factors) + written)
+
+    def _joined(self, parts: list[str]) -> str:
+        first, *rest = [part for part in parts if part]
+        for part in rest:
+            numeric = part[0].isdigit() or (self.values and not part.startswith((r"\left", "h")))
+            first += (r" \cdot " if numeric else r"\,") + part
+        return first
+
+    def _power(self, base: Expr, power: Expr) -> str:
+        if base is sp.E and power != 1:
+            exponent = replace(self, slashes=True)(power)
+            if len(exponent.replace(r"\param", "")) <= SHORT_EXPONENT and r"\left" not in exponent:
+                return f"e^{{{exponent}}}"
+            return rf"\exp{bracket(self(power))}"
+        if power == sp.S.Half and base not in (H, N):
+            return rf"\sqrt{{{self(base)}}}"
+        written = self._operand(base, power != 1)
+        if power == 1:
+            return written
+        exponent = replace(self, slashes=True)(power)
+        if isinstance(base, sp.sin | sp.cos | sp.tan | sp.sinh | sp.cosh) and power.is_Integer:
+            return rf"\{type(base).__name__}^{{{exponent}}}{bracket(self(base.args[0]))}"
+        return f"{written}^{{{exponent}}}"
+
+    def _operand(self, base: Expr, raised: bool) -> str:
+        if base in self.values:
+            value = self.values[base]
+            written = Printer()(value)
+            plain = not value.is_Add and written[0] != "-"
+            return (
+                written
+                if plain and (not raised or written.isdigit() or value.is_Symbol)
+                else bracket(written)
+            )
+        if base.is_Add:
+            wrapped = base.has(Generic) and any(s.family in "mfs" for s in base.atoms(Generic))
+            return bracket(self(base), r"\{", r"\}") if wrapped else bracket(self(base))
+        if base.is_Symbol:
+            return symbol_tex(base)
+        if base in CONSTANTS:
+            return CONSTANTS[base]
+        if base.is_Float and base > 0 and not raised:
+            return decimal_tex(Decimal(f"{Decimal(str(base)):.{DIGITS}g}"))
+        if base.is_Integer and base >= 0:
+            return str(base)
+        if base.is_Number or base.is_Mul or base.is_Pow or isinstance(base, sp.exp):
+            return bracket(self(base))
+        written = self._call(base)
+        return bracket(written) if raised and isinstance(base, sp.Integral) else written
+
+    def _call(self, expr: Expr) -> str:
+        if isinstance(expr, sp.Piecewise):
+            return self._cases(expr)
+        if isinstance(expr, sp.Integral):
+            ((variable, lower, upper),) = expr.limits
+            small, body = replace(self, slashes=True), self(expr.function)
+            body = bracket(body) if expr.function.is_Add else body
+            return rf"\int_{{{small(lower)}}}^{{{small(upper)}}} {body}\,d{self(variable)}"
+        if type(expr) in FENCES:
+            return bracket(self(expr.args[0]), *FENCES[type(expr)])
+        if isinstance(expr, sp.polygamma):
+            order, at = expr.args
+            return (rf"\psi^{{({order})}}" if order else r"\psi") + bracket(self(at))
+        if not isinstance(expr, sp.core.function.Application):
+            raise NotImplementedError(f"cannot print {type(expr).__name__}")
+        if isinstance(expr, sp.core.function.AppliedUndef):
+            return expr.name + bracket(self(expr.args[0]))
+        name = type(expr).__name__.lower()
+        macro = FUNCTIONS.get(name, rf"\{name}" if name in MACROS else rf"\mathrm{{{name}}}")
+        small = replace(self, slashes=self.slashes or all(a.is_Rational for a in expr.args))
+        return macro + bracket(", ".join(map(small, expr.args)))
+
+    def _cases(self, expr: Expr) -> str:
+        if [case.expr for case in expr.args] == [1, 0]:
+            test = replace(self, slashes=True)(expr.args[0].cond)
+            return r"\mathbf{1}" + bracket(test, r"\{", r"\}")
+        small = replace(self, slashes=True)
+        rows = (
+            f"{self(value)} & " + (r"\text{otherwise}" if test is sp.true else small(test))
+            for value, test in expr.args
+        )
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+
+tex = Printer()
+inline = Printer(slashes=True)
+# For formulas as they were typed, where 1.27 should not turn into 127/100.
+as_typed = Printer(decimals=True)
+
+
+def _flattened(parts: Iterable[Expr]) -> tuple[Expr, list[Factor]]:
+    number = sp.S.One
+    factors: list[Factor] = []
+    pending = list(parts)
+    while pending:
+        part = pending.pop()
+        if part.is_Rational:
+            number *= part
+        elif part.is_Number and part < 0:
+            number, factors = -number, [*factors, (-part, sp.S.One)]
+        elif part.is_Mul:
+            pending += part.args
+        else:
+            factors.append(part.args if part.is_Pow else part.as_base_exp())
+    return number, sorted(factors, key=_rank)
+
+
+def _is_negative(base: Expr, power: Expr) -> bool:
+    """Whether a factor belongs below the line. Rates in n stay as negative powers."""
+    if base is sp.E or (base == N and not power.is_Integer):
+        return False
+    return bool(power.is_Rational and power < 0)
+
+
+def _has_fraction(term: Expr) -> bool:
+    number, factors = _flattened([term])
+    return number.q != 1 or any(_is_negative(*factor) for factor in factors)
+
+
+def _rank(factor: Factor) -> tuple[object, ...]:
+    """Plain constants, n, h, u, kernel constants, parameters, then m, f and other functions."""
+    base, power = factor
+    if isinstance(base, Generic):
+        return (
+            {"mu": 4, "nu": 4, "s": 7, "m": 8, "f": 9}[base.family],
+            base.family,
+            base.order,
+            base.name,
+        )
+    if base in (N, H, U):
+        return (1 + (N, H, U).index(base), "", 0, "")
+    if base.is_Add:
+        functions = any(symbol.family in "mfs" for symbol in base.atoms(Generic))
+        return (
+            12 if functions else 6 if base.has(Generic) or base.is_number else 10,
+            "",
+            0,
+            str(base),
+        )
+    if base.is_Atom and base is not sp.E:
+        return (
+            (0, "", not base.is_Number, str(base))
+            if base.is_number
+            else (5, "", base.name in "tx", base.name)
+        )
+    return (11, type(base).__name__, 0, str(base) + str(power))
+
+
+def _in_reading_order(terms: Iterable[Expr]) -> list[Expr]:
+    """By falling derivative of m, then by rising degree, and if possible not opening on a minus."""
+
+    def key(term: Expr) -> tuple[object, ...]:
+        factors = _flattened([term])[1]
+        orders = [(s.order, s.name) for s in term.atoms(Generic) if s.family == "m"]
+        degree = sum(
+            abs(p) if p.is_Rational and b.is_Symbol else 1
+            for b, p in factors
+            if b.free_symbols or p.free_symbols
+        )
+        return (-max(orders)[0] if orders else 1, degree, len(factors), [_rank(f) for f in factors])
+
+    ordered = sorted(terms, key=key)
+    positive = [term for term in ordered if not _flattened([term])[0] < 0]
+    if positive and len({key(term)[0] for term in ordered}) == 1:
+        ordered.remove(positive[0])
+        ordered.insert(0, positive[0])
+    return ordered

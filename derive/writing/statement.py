@@ -1,0 +1,270 @@
+"""The problem as it was read, and what is assumed."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+from sympy import Basic
+
+from derive.algebra.export import arranged
+from derive.document import Block, Items, Paragraph, Row, Spans, Text
+from derive.functions.balls import ZERO_DIGITS
+from derive.functions.branches import SWITCHING
+from derive.generic import Generic
+from derive.problem import LINE, Problem, X
+from derive.theory.kernels import KernelShape
+from derive.theory.window import Window
+from derive.writing.formulas import interval_tex, listed, maths_list
+from derive.writing.names import primed
+from derive.writing.printer import Printer, as_typed, inline, tex
+from derive.writing.prose import derivative_name, display, say, spans
+from derive.writing.terms import Terms
+
+point_tex = Printer(decimals=True, slashes=True)
+
+
+def kernel_row(shape: KernelShape) -> Row:
+    where = (
+        ""
+        if shape.kernel.support == LINE
+        else rf"\quad\text{{on }}{interval_tex(*shape.kernel.support)}"
+    )
+    return Row("K(u)", tex(shape.kernel.formula) + where)
+
+
+def kernel_name(shape: KernelShape) -> str:
+    """Such as "Gaussian kernel of order 4". Names come from our own list, never from the user."""
+    kernel = shape.kernel
+    name = f"{kernel.name} kernel" if kernel.name else "kernel"
+    name += f" of order {kernel.order}" if kernel.order else ""
+    if kernel.unit_variance:
+        name += (
+            ", built from the version of variance 1" if kernel.order else ", scaled to variance 1"
+        )
+    return name
+
+
+def kernel_remarks(shape: KernelShape | None) -> list[str]:
+    if shape is None:
+        return []
+    kernel = shape.kernel
+    named = kernel.name or kernel.order or kernel.unit_variance
+    remarks = [f"$K$ is the {kernel_name(shape)}."] if named else []
+    if shape.given_mass != 1:
+        remarks.append(
+            f"The kernel as given has mass ${inline(shape.given_mass)}$; it is shown scaled to "
+            "mass 1."
+        )
+    return remarks
+
+
+def given_rows(window: Window) -> list[Row]:
+    problem, rows = window.setting.problem, []
+    if problem.regression is not None:
+        rows.append(Row("m(t)", as_typed(problem.regression)))
+    if problem.density is not None:
+        where = (
+            rf"\quad\text{{on }}{interval_tex(*problem.support)}" if problem.support != LINE else ""
+        )
+        rows.append(Row("f(t)", as_typed(problem.density) + where))
+    if window.with_noise and problem.variance is not None:
+        rows.append(Row(r"\sigma^{2}(t)", as_typed(problem.variance)))
+    if window.setting.kernel:
+        rows.append(kernel_row(window.setting.kernel))
+    return rows
+
+
+def _generic_sentence(window: Window) -> str:
+    problem = window.setting.problem
+    given = {
+        "m": problem.regression,
+        "f": problem.density,
+        r"\sigma^{2}": problem.variance,
+        "K": problem.kernel,
+    }
+    if not window.with_noise:
+        del given[r"\sigma^{2}"]
+    names = [name for name, formula in given.items() if formula is None]
+    if not names:
+        return ""
+    sentence = f"{maths_list(names)} {'are' if len(names) > 1 else 'is'} left generic"
+    if problem.density is None and problem.support != LINE:
+        sentence += f", and $f$ has support ${interval_tex(*problem.support)}$"
+    return sentence + "."
+
+
+def point_phrase(window: Window) -> str:
+    problem = window.setting.problem
+    point = "$x$" if problem.point == X else f"$x = {point_tex(problem.point)}$"
+    if window.only_side:
+        return f"the cutoff {point}"
+    if not window.inward:
+        return f"{'an' if problem.point == X else 'the'} interior point {point}"
+    end = f"the {problem.boundary} end {point} of the support"
+    return (
+        f"the point $x_{{h}} = {Terms(window).moved_point}$, next to {end}"
+        if problem.offset != 0
+        else end
+    )
+
+
+def target_sentence(window: Window) -> str:
+    what = f"the {derivative_name(window.deriv)} " if window.deriv else ""
+    return f"The target is {what}${Terms(window).target}$ at {point_phrase(window)}."
+
+
+def as_read(window: Window, goal: str | None = None) -> list[Block]:
+    """What every output starts with. `goal` replaces the sentence that names the target."""
+    rows = given_rows(window)
+    first = say(
+        goal or target_sentence(window), _generic_sentence(window), "We are given" if rows else ""
+    )
+    remarks = spans(
+        " ".join(
+            [
+                *_mass_remarks(window),
+                *kernel_remarks(window.setting.kernel),
+                *_jump_sentences(window),
+            ]
+        )
+    )
+    plain = reading_notes(window.setting.problem)
+    if window.field.unproved_zero:
+        plain.append(
+            f"A constant that vanishes to {ZERO_DIGITS} digits was taken to be zero without proof."
+        )
+    closing: Spans = remarks + ((Text(" " * bool(remarks) + " ".join(plain)),) if plain else ())
+    return [first, *([display(*rows)] if rows else []), *([Paragraph(closing)] if closing else [])]
+
+
+def _mass_remarks(window: Window) -> list[str]:
+    mass = window.setting.given_mass
+    return (
+        []
+        if mass == 1
+        else [f"The density as given has mass ${inline(mass)}$, and has been divided by it."]
+    )
+
+
+def reading_notes(problem: Problem) -> list[str]:
+    design = [f"The design is {problem.design_name}."] if problem.design_name else []
+    return [*design, *problem.notes]
+
+
+def _jump_sentences(window: Window) -> list[str]:
+    estimand, deriv = window.estimand, window.deriv
+    if estimand.limits is None:
+        return []
+    left, right, value = (
+        inline(arranged(c * int(sp.factorial(deriv))))
+        for c in (*estimand.limits, estimand.coefficient)
+    )
+    source = {
+        None: "the value that the formula gives at $x$ itself",
+        "mean": "the mean of the two limits",
+    }.get(estimand.source, f"the limit from the {estimand.source}")
+    return [
+        f"At $x$, ${primed('m', deriv)}$ has the limit ${left}$ from the left and ${right}$ from "
+        f"the right. The target, written ${Terms(window).target}$, is {source}: ${value}$."
+    ]
+
+
+def model(window: Window) -> Paragraph:
+    noise = (
+        r" and $\mathrm{Var}(\varepsilon_{i} \mid X_{i}) = \sigma^{2}(X_{i})$"
+        if window.with_noise
+        else ""
+    )
+    return say(
+        r"We observe independent pairs $(X_{i}, Y_{i})$, $i = 1, \ldots, n$, where $X_{i}$ has the",
+        r"design density $f$ and $Y_{i} = m(X_{i}) + \varepsilon_{i}$, with",
+        rf"$\mathrm{{E}}(\varepsilon_{{i}} \mid X_{{i}}) = 0${noise}.",
+        "A local polynomial of degree $p$ is fitted by least squares, with weights from a kernel",
+        "$K$ of bandwidth $h$.",
+    )
+
+
+def conditions_sentence(conditions: Sequence[Basic], problem: Problem) -> str:
+    if not conditions:
+        return ""
+    formulas = (problem.regression, problem.density)
+    branches = any(f is not None and f.has(*SWITCHING) for f in formulas)
+    symbolic = any(not c.has(Generic) for c in conditions)
+    other = " Another case can be chosen with `--assume`." if branches and symbolic else ""
+    return f"The results hold for {maths_list(conditions)}.{other}"
+
+
+def assumptions(window: Window, conditions: Sequence[Basic]) -> list[Block]:
+    items = [
+        *_smoothness(window),
+        *_kernel_assumptions(window),
+        r"The bandwidth is small: every $O(\cdot)$ is for $h \to 0$.",
+        conditions_sentence(conditions, window.setting.problem),
+    ]
+    return [
+        say("We work under these conditions."),
+        Items(tuple(spans(item) for item in items if item)),
+    ]
+
+
+def _smoothness(window: Window) -> list[str]:
+    names = {"m": "m", "f": "f"} | ({"s": r"\sigma^{2}"} if window.with_noise else {})
+    smooth = [name for family, name in names.items() if family not in window.irregular]
+    rough = [name for family, name in names.items() if family in window.irregular]
+    side = {0: "near $x$", 1: "just to the right of $x$", -1: "just to the left of $x$"}[
+        window.inward
+    ]
+    side = "on each side of $x$" if window.only_side else side
+    items = []
+    if smooth:
+        verb = "are smooth" if len(smooth) > 1 else "is smooth"
+        limits = " Derivatives at $x$ are limits from that side." if window.inward else ""
+        items.append(f"{maths_list(smooth)} {verb} {side}.{limits}")
+    if rough and window.inward:
+        items.append(
+            f"{maths_list(rough)} can be expanded in powers of the distance from $x$, {side}."
+        )
+    elif rough:
+        items.append(
+            f"The formula for {maths_list(rough)} changes branch or has a root at $x$, so each "
+            "side of $x$ gets its own expansion."
+        )
+    if window.vanishing:
+        behaviour = "vanishes" if window.vanishing > 0 else "blows up"
+        items.append(
+            f"The density {behaviour} at $x$, like the power ${window.vanishing}$ of the distance. "
+            "The usual formulas, which divide by $f(x)$, do not apply."
+        )
+    return items
+
+
+def _kernel_assumptions(window: Window) -> list[str]:
+    shape = window.setting.kernel
+    moments = r"$\mu_{j} = \int u^{j} K(u)\,du$"
+    if window.with_noise:
+        moments = listed([moments, r"$\nu_{j} = \int u^{j} K(u)^{2}\,du$"])
+    if window.inward:
+        region = "u > 0" if window.only_side else Terms(window).region(window.pieces[0])
+        moments += f", taken only over ${region}$" + (
+            "" if window.only_side else ", where the observations lie"
+        )
+    if shape is None:
+        odd = "" if window.inward else " The odd ones vanish."
+        absolute = (
+            r" A bar marks a moment of $|u|$ in place of $u$."
+            if window.irregular or window.vanishing % 1
+            else ""
+        )
+        return [
+            "$K$ is symmetric, with mass 1 and bounded support. Its moments are "
+            f"{moments}.{odd}{absolute}"
+        ]
+    kind = "symmetric" if shape.symmetric else "not symmetric"
+    kind += "" if shape.nonnegative else " and is negative in places"
+    items = [f"$K$ is {kind}. Its moments are {moments}."]
+    if not shape.compact:
+        items.append(
+            "The kernel has unbounded support, so $m$ and $f$ must be defined and integrable "
+            "against it "
+            "on the whole support of $f$. What they do far from $x$ then falls in the remainder."
+        )
+    return items
