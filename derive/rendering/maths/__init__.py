@@ -1,0 +1,1 @@
+"""The small part of TeX in which formulas arrive: parsed, measured, broken and printed."""

@@ -1,0 +1,117 @@
+"""The tree of a formula."""
+
+from typing import NamedTuple
+
+from derive.rendering.maths.macros import SYMBOLS, Kind
+
+
+class Atom(NamedTuple):
+    """A symbol or a whole number. `size` is set on the halves of a broken \\left..\\right."""
+
+    tex: str
+    kind: Kind
+    size: str = ""
+
+
+class Words(NamedTuple):
+    text: str
+
+
+class Wrapped(NamedTuple):
+    """A font, an accent or, with no macro, plain braces."""
+
+    macro: str
+    body: "Nodes"
+
+
+class Marked(NamedTuple):
+    """\\cancel, or \\underbrace with its label."""
+
+    macro: str
+    body: "Nodes"
+    label: "Nodes" = ()
+
+
+class Scripts(NamedTuple):
+    base: "Node"
+    primes: int = 0
+    below: "Nodes" = ()
+    above: "Nodes" = ()
+
+
+class Fraction(NamedTuple):
+    macro: str
+    top: "Nodes"
+    bottom: "Nodes"
+
+
+class Root(NamedTuple):
+    body: "Nodes"
+    degree: "Nodes" = ()
+
+
+class Fenced(NamedTuple):
+    """A pair of brackets, which `grows` if it is written with \\left and \\right."""
+
+    left: str
+    body: "Nodes"
+    right: str
+    grows: bool = True
+
+
+class Grid(NamedTuple):
+    environment: str
+    rows: "tuple[tuple[Nodes, ...], ...]"
+
+
+Node = Atom | Words | Wrapped | Marked | Scripts | Fraction | Root | Fenced | Grid
+Nodes = tuple[Node, ...]
+
+EMPTY = Wrapped("", ())
+INFIX = (Kind.SIGN, Kind.BINARY, Kind.RELATION, Kind.PUNCTUATION)
+OPERATORS = (Kind.FUNCTION, Kind.LARGE)
+
+
+def atom(tex: str) -> Atom:
+    return Atom(tex, Kind.NUMBER if tex[0].isdigit() else SYMBOLS[tex].kind)
+
+
+def bare(node: Node) -> Node:
+    """The node without its scripts."""
+    return node.base if isinstance(node, Scripts) else node
+
+
+def kind_of(node: Node) -> Kind:
+    base = bare(node)
+    return base.kind if isinstance(base, Atom) else Kind.ORDINARY
+
+
+def is_symbol(node: Node | None, *names: str) -> bool:
+    return isinstance(node, Atom) and node.tex in names
+
+
+def is_sum(nodes: Nodes) -> bool:
+    """Whether the nodes need brackets to serve as a factor."""
+    return any(
+        is_sum(node.body)
+        if isinstance(node, Marked | Wrapped)
+        else kind_of(node) in INFIX and not is_symbol(node, r"\cdot", r"\times")
+        for node in nodes
+    )
+
+
+def on_one_line(grid: Grid) -> Fenced:
+    """A matrix as [[a, b], [c, d]], and cases as {a, condition; b, condition}."""
+    rows = [_joined(row, ",") for row in grid.rows]
+    if grid.environment == "cases":
+        return Fenced(r"\{", _joined(tuple(rows), ";"), r"\}")
+    return Fenced("[", _joined(tuple((Fenced("[", row, "]"),) for row in rows), ","), "]")
+
+
+def _joined(parts: tuple[Nodes, ...], separator: str) -> Nodes:
+    joined: Nodes = ()
+    for part in parts:
+        if joined and kind_of(joined[-1]) is Kind.PUNCTUATION:
+            joined = joined[:-1]
+        joined += (atom(separator), *part) if joined else part
+    return joined

@@ -1,0 +1,89 @@
+"""A tree back to tidy TeX. Formats that need another spelling override a method."""
+
+import re
+
+from derive.rendering.maths.macros import Kind
+from derive.rendering.maths.nodes import (
+    INFIX,
+    Atom,
+    Fenced,
+    Fraction,
+    Grid,
+    Marked,
+    Node,
+    Nodes,
+    Root,
+    Scripts,
+    Words,
+    Wrapped,
+    is_symbol,
+    kind_of,
+)
+
+_ENDS_IN_MACRO = re.compile(r"\\[a-zA-Z]+$")
+
+
+def _join(parts: list[str]) -> str:
+    """Join with a space only where two tokens would otherwise run together."""
+    text = ""
+    for part in filter(None, parts):
+        if text.endswith(" "):
+            part = part.lstrip(" ")
+        elif part[0].isalnum() and text[-1:].isalpha() and _ENDS_IN_MACRO.search(text[-20:]):
+            text += " "
+        text += part
+    return text.strip(" ")
+
+
+class TexPrinter:
+    def symbol(self, tex: str) -> str:
+        return tex
+
+    def words(self, text: str) -> str:
+        return r"\text{" + re.sub(r"[%&#_${}]", r"\\\g<0>", text) + "}"
+
+    def marked(self, node: Marked) -> str:
+        label = f"_{{{self.print(node.label)}}}" if node.label else ""
+        return f"{node.macro}{{{self.print(node.body)}}}{label}"
+
+    def print(self, nodes: Nodes, spaced: bool = True) -> str:
+        parts = []
+        for index, node in enumerate(nodes):
+            text, kind = self._node(node), kind_of(node)
+            unary = kind is Kind.SIGN and (not index or kind_of(nodes[index - 1]) in INFIX)
+            if spaced and kind is Kind.PUNCTUATION:
+                text += " "
+            elif spaced and not unary and (kind in INFIX or is_symbol(node, r"\quad", r"\qquad")):
+                text = f" {text} "
+            parts.append(text)
+        return _join(parts)
+
+    def _node(self, node: Node) -> str:
+        match node:
+            case Atom(tex, kind, size):
+                side = "l" if kind is Kind.OPEN else "r"
+                return (size and size + side) + self.symbol(tex)
+            case Words(text):
+                return self.words(text)
+            case Wrapped(macro, body):
+                return f"{macro}{{{self.print(body)}}}"
+            case Marked():
+                return self.marked(node)
+            case Scripts(base, primes, below, above):
+                text = f"{{{self._node(base)}}}" if isinstance(base, Marked) else self._node(base)
+                text += f"_{{{self.print(below, spaced=False)}}}" if below else ""
+                text += "'" * primes
+                return text + (f"^{{{self.print(above, spaced=False)}}}" if above else "")
+            case Fraction(macro, top, bottom):
+                return f"{macro}{{{self.print(top)}}}{{{self.print(bottom)}}}"
+            case Root(body, degree):
+                return rf"\sqrt{f'[{self.print(degree)}]' if degree else ''}{{{self.print(body)}}}"
+            case Fenced(left, body, right, grows):
+                opening = r"\left" * grows + self.symbol(left)
+                return _join([opening, self.print(body), r"\right" * grows + self.symbol(right)])
+            case Grid(environment, rows):
+                lines = [" & ".join(map(self.print, row)) for row in rows]
+                # TeX would read [ or * after a row break as an option of the break.
+                lines = ["{}" + line if line.startswith(("[", "*")) else line for line in lines]
+                cells = r" \\ ".join(lines)
+                return rf"\begin{{{environment}}} {cells} \end{{{environment}}}"
