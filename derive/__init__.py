@@ -8,10 +8,22 @@ from derive.errors import CheckError, DeriveError, InputError
 if TYPE_CHECKING:
     from derive.api.bias import bias
     from derive.api.check import check
+    from derive.api.handout import handout
     from derive.api.kernel import kernel
     from derive.api.mse import mse
+    from derive.api.simulate import simulate
 
-__all__ = ["CheckError", "DeriveError", "InputError", "bias", "check", "kernel", "mse"]
+__all__ = [
+    "CheckError",
+    "DeriveError",
+    "InputError",
+    "bias",
+    "check",
+    "handout",
+    "kernel",
+    "mse",
+    "simulate",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -24,6 +24,11 @@ class Generic(Symbol):
     order: Fraction
     qualifier: str
 
+    @property
+    def varies(self) -> bool:
+        """True for a derivative at the point, false for a moment of the kernel."""
+        return self.family not in ("mu", "nu")
+
 
 @cache
 def generic(family: Family, order: int | Fraction, qualifier: str = "") -> Generic:

@@ -8,13 +8,13 @@ from derive import limits
 
 
 class Option(NamedTuple):
-    """`kind` is "value" (given once), "many" (repeatable) or "flag"."""
+    """`kind` is "value" (given once), "many" (repeatable), "flag", or "tables" (in files only)."""
 
     name: str
     help: str
     metavar: str = ""
     aliases: tuple[str, ...] = ()
-    kind: Literal["value", "many", "flag"] = "value"
+    kind: Literal["value", "many", "flag", "tables"] = "value"
     choices: tuple[str, ...] = ()
     # The value meant when the option is given alone.
     alone: str | None = None
@@ -75,8 +75,38 @@ CLAIM = (
     Option("quantity", "What the formula is for. Default: bias.",
            choices=("bias", "variance", "bandwidth")),
 )  # fmt: skip
+ESTIMATOR = (
+    Option("estimator", "Local polynomial, density estimate or smoothing spline. Default: local.",
+           choices=("local", "kde", "spline")),
+    Option("penalty", "For a spline, the derivative that is penalised. Default: 2.", "R"),
+    _flag("compare", "Give one table of local constant, local linear and the spline."),
+    Option("vars", "Several regressors; --x is then a list.", "S,T"),
+    _flag("spherical", "With --vars, a spherical kernel in place of a product."),
+    _flag("separate-bandwidths", "With --vars, one bandwidth for each regressor."),
+)  # fmt: skip
+FIGURES = (_flag("figures", "Add figures to the report."),)
+HANDOUT = (
+    Option("title", "The title of the sheets.", "TEXT"),
+    Option("course", "The course, shown under the title.", "TEXT"),
+    Option("author", "The author, shown under the title.", "TEXT"),
+    Option("date", "The date, shown under the title.", "TEXT"),
+    Option("sections", "The sections to include, in order. Default: all.", "NAME[,NAME]"),
+    Option("detail", "How much working the student sheet shows. Default: full.",
+           choices=("full", "brief", "blanks")),
+    Option("exercises", "The kinds of exercise to set. Default: all.", "KIND[,KIND]"),
+    Option("variants", "Make this many distinct exercise sheets, and one answer key.", "N"),
+    Option("example", "Worked examples, each a table of options.", aliases=("examples",),
+           kind="tables"),
+    _flag("no-figures", "Leave the figures out."),
+)  # fmt: skip
+SEED = (Option("seed", "Seed of the random numbers. Default: 1.", "N"),)
+SIMULATION = (
+    Option("h", "The bandwidth, or several.", "H[,H]"),
+    Option("replications", "Number of simulated samples. Default: 2000.", "N", ("reps",)),
+)
 OUTPUT = (
-    Option("output", "Output file. Default: standard output.", "FILE", ("o",)),
+    Option("output", "Output file, or folder for a handout. Default: standard "
+    "output.", "FILE", ("o",)),
     Option("format", "Default: by the suffix of -o, else text.", choices=FORMATS),
     Option("dialect", "Markdown dialect. Default: github, or pandoc for a .qmd file.",
            choices=("github", "pandoc")),
@@ -84,6 +114,7 @@ OUTPUT = (
     Option("label-prefix", "Goes in front of every equation label.", "PREFIX"),
     _flag("formula", "Print only the resulting formula, for pasting."),
     Option("templates", "A folder of templates that override ours, file by file.", "FOLDER"),
+    Option("notation", "Rename a symbol, as in m=g. Repeatable.", "NAME=SYMBOL", kind="many"),
     _flag("full", "Show the full working in the terminal too."),
     _flag("no-check", "Skip the numerical check; the output says so."),
     Option("timeout", f"Stop after this long. Default: {limits.SECONDS}.", "SECONDS"),
@@ -91,10 +122,12 @@ OUTPUT = (
 )  # fmt: skip
 
 COMMANDS: dict[str, tuple[Option, ...]] = {
-    "bias": FUNCTIONS + KERNEL + FIT + EXPANSION + OUTPUT,
-    "mse": FUNCTIONS + KERNEL + FIT + EXPANSION + NOISE + MSE + OUTPUT,
+    "bias": FUNCTIONS + KERNEL + FIT + EXPANSION + ESTIMATOR + FIGURES + OUTPUT,
+    "mse": FUNCTIONS + KERNEL + FIT + EXPANSION + NOISE + MSE + ESTIMATOR + FIGURES + OUTPUT,
     "kernel": KERNEL_TABLE + KERNEL[1:] + FIT + OUTPUT,
     "check": CLAIM + FUNCTIONS + KERNEL + FIT + EXPANSION[:1] + NOISE + MSE[-1:] + OUTPUT,
+    "handout": HANDOUT + SEED + FUNCTIONS + KERNEL + FIT + EXPANSION[:1] + NOISE + OUTPUT,
+    "simulate": FUNCTIONS + KERNEL + FIT + EXPANSION[:1] + NOISE + SIMULATION + SEED + OUTPUT,
 }
 
 SUMMARIES = {
@@ -102,6 +135,8 @@ SUMMARIES = {
     "mse": "Derive the variance, the mean squared error and the best bandwidth.",
     "kernel": "Tabulate kernel constants and equivalent kernels.",
     "check": "Judge a formula for a bias, a variance or a bandwidth.",
+    "handout": "Write a student sheet and a solutions sheet into the folder -o.",
+    "simulate": "Set simulated bias and variance beside the exact values and the expansion.",
 }
 # Options made of NAME=VALUE pairs, which override a problem file's name by name.
 PAIRS = ("let", "notation")

@@ -14,6 +14,8 @@ def symbol(name: str) -> Symbol:
 
 
 T, U, X, H, N = (symbol(name) for name in "tuxhn")
+# The variable of a named integral, which no substitution for t, u or x may touch.
+BOUND = symbol("v_")
 
 Interval = tuple[Expr, Expr]
 LINE: Interval = (S.NegativeInfinity, S.Infinity)

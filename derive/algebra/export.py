@@ -82,21 +82,26 @@ def arranged(element: Element) -> Expr:
         powers = [factors.get(base, 0) for _, factors in groups]
         if min(powers) > 0 or max(powers) < 0:
             common[base] = min(powers, key=abs)
+    if len(groups) == 1:
+        return _product(*groups[0])
+    contents = [content for content, _ in groups]
+    front = abs(contents[0]) if len(set(map(abs, contents))) == 1 else sp.S.One
+    front = -front if max(contents) < 0 else front
     terms = [
-        _product(content, {base: power - common.get(base, 0) for base, power in factors.items()})
+        _product(
+            content / front, {base: power - common.get(base, 0) for base, power in factors.items()}
+        )
         for content, factors in groups
     ]
-    if len(terms) == 1:
-        return terms[0]
-    if all(content < 0 for content, _ in groups):
-        return _product(sp.S.NegativeOne, common | {sp.Add(*(-term for term in terms)): 1})
-    return _product(sp.S.One, common | {sp.Add(*terms): 1})
+    return _product(front, common | {sp.Add(*terms): 1})
 
 
 def _by_regression_derivative(element: Element) -> list[Element]:
     ring = element.ring
     leaders = [
-        k for k, g in ring.used(element.numerator) if isinstance(g, Generic) and g.family == "m"
+        k
+        for k, g in ring.used(element.numerator)
+        if isinstance(g, Generic) and g.family in ("m", "s")
     ]
     groups: dict[tuple[int, ...], dict] = defaultdict(dict)
     for powers, coefficient in element.numerator.terms():

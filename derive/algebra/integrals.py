@@ -19,6 +19,7 @@ from derive.algebra.element import Element
 from derive.algebra.field import Field
 from derive.algebra.series import Power
 from derive.functions.segments import polynomial_coefficients
+from derive.problem import BOUND
 
 # A formula that multiplies out to more terms than this is not searched for a closed form.
 MOST_TERMS = 3000
@@ -30,6 +31,10 @@ class DivergentError(ArithmeticError):
 
 class _NoClosedFormError(Exception):
     pass
+
+
+def named_integral(g: Expr, variable: Symbol, lower: Expr, upper: Expr) -> Expr:
+    return sp.Integral(g.xreplace({variable: BOUND}), (BOUND, lower, upper))
 
 
 class PowerIntegrals:
@@ -62,7 +67,7 @@ class PowerIntegrals:
             return closed
         variable = self._limits[0]
         constant, rest = self._g.as_independent(variable, as_Add=False)
-        named = sp.Integral(variable**s * rest, self._limits)
+        named = named_integral(variable**s * rest, *self._limits)
         return self.field.convert(constant) * self.field.convert(named)
 
 

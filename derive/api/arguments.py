@@ -42,6 +42,13 @@ class BiasArguments(FitArguments, total=False):
     target: Literal["left", "right", "mean"]
     order: Formula
     h: Formulas
+    estimator: Literal["local", "kde", "spline"]
+    penalty: int
+    compare: bool
+    vars: str | Sequence[str]
+    spherical: bool
+    separate_bandwidths: bool
+    figures: bool
 
 
 class MseArguments(BiasArguments, total=False):

@@ -8,6 +8,7 @@ from sympy import Basic
 
 from derive.api.arguments import BiasArguments, File, gather
 from derive.api.checking import check_bias, population_of
+from derive.api.estimators import other_estimator
 from derive.api.output import flag
 from derive.api.result import Result, long_integers
 from derive.api.series import Series, public
@@ -79,6 +80,8 @@ class BiasResult(Fits[BiasFit], Result):
 
 @long_integers()
 def run(options: Mapping[str, object]) -> Result:
+    if other := other_estimator(options):
+        return other(options)
     return BiasResult(derive_bias(read_problem(options)), options)
 
 

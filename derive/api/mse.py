@@ -9,6 +9,7 @@ from sympy import Expr
 from derive.api.arguments import File, MseArguments, gather
 from derive.api.bias import BiasFit, Fits
 from derive.api.checking import check_mse
+from derive.api.estimators import other_estimator
 from derive.api.output import flag
 from derive.api.result import Result, long_integers
 from derive.api.series import Series, public
@@ -95,6 +96,8 @@ class MseResult(Fits[MseFit], Result):
 
 @long_integers()
 def run(options: Mapping[str, object]) -> Result:
+    if other := other_estimator(options):
+        return other(options)
     return MseResult(derive_mse(read_problem(options)), options)
 
 

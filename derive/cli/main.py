@@ -30,9 +30,13 @@ def _parameter(option: Option) -> click.Option:
     return click.Option([*names, option.name.replace("-", "_")], **settings)
 
 
+def _typed(command: str) -> list[Option]:
+    return [option for option in COMMANDS[command] if option.kind != "tables"]
+
+
 def _given(command: str, values: dict[str, Any]) -> dict[str, object]:
     given: dict[str, object] = {}
-    for option in COMMANDS[command]:
+    for option in _typed(command):
         value = values[option.name.replace("-", "_")]
         if value and option.kind == "value" and len(value) > 1:
             raise InputError(
@@ -93,7 +97,7 @@ def _command(name: str) -> click.Command:
     return click.Command(
         name,
         callback=callback,
-        params=[click.Argument(["problem_file"], required=False), *map(_parameter, COMMANDS[name])],
+        params=[click.Argument(["problem_file"], required=False), *map(_parameter, _typed(name))],
         help=f"{SUMMARIES[name]}\n\nPROBLEM_FILE is TOML, with these options as its keys; options "
         "override it.",
         short_help=SUMMARIES[name],

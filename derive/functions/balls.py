@@ -23,6 +23,7 @@ Function = Callable[..., arb]
 # A number that is still indistinguishable from zero at the last precision is taken to be zero.
 PRECISIONS = (96, 600, 3500)
 ZERO_DIGITS = 1000
+FLOAT_DIGITS = 14
 METHODS = {
     "exp", "log", "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "sech",
     "csch", "asin", "acos", "atan", "asinh", "acosh", "atanh", "erf", "erfc", "gamma", "zeta",
@@ -69,6 +70,10 @@ def resolve(evaluate: Callable[[], arb]) -> arb:
 
 def value_of(expr: Expr, values: Values) -> arb:
     return resolve(lambda: ball(expr, values))
+
+
+def as_float(value: arb) -> Expr:
+    return sp.Float(value.mid().str(FLOAT_DIGITS + 2, radius=False), FLOAT_DIGITS)
 
 
 def midpoint_sign(value: arb) -> int:

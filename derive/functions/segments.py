@@ -139,6 +139,7 @@ def _inside(points: list[Expr], lower: Expr, upper: Expr, witness: Witness) -> l
     kept: list[Expr] = []
     for point in points:
         try:
+            witness.peek(point)
             if witness.compare(point, lower) > 0 > witness.compare(point, upper) and all(
                 witness.compare(point, other) for other in kept
             ):

@@ -9,14 +9,13 @@ from functools import cache, cached_property
 from itertools import combinations_with_replacement
 
 import sympy as sp
-from flint import ctx
 from sympy import Expr
 
 from derive.algebra.definite import definite
 from derive.algebra.export import arranged
 from derive.errors import InputError
 from derive.functions.areas import central_interval, negative_point
-from derive.functions.balls import ball
+from derive.functions.balls import as_float, ball
 from derive.functions.branches import SWITCHING
 from derive.functions.quadrature import QuadratureError
 from derive.functions.segments import Segment, UnsolvedError, nonzero_span, segments
@@ -31,7 +30,6 @@ from derive.theory.window import Window
 CENTRAL_SHARE = 0.95
 # The ends of the interval where f is generic and has no stated support.
 GENERIC_INTERVAL = (symbol("x_lo"), symbol("x_hi"))
-DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -262,13 +260,7 @@ class Integration:
         if sp.Tuple(varying, *interval).free_symbols - {T}:
             return constant * sp.Integral(varying.xreplace({T: X}), (X, *interval))
         constant = sp.Mul(*(factor for factor in sp.Mul.make_args(constant) if factor.free_symbols))
-        with ctx.workprec(100):
-            return constant * sp.Float(
-                (value / ball(constant, self.field.witness.values))
-                .mid()
-                .str(DIGITS + 2, radius=False),
-                DIGITS,
-            )
+        return constant * as_float(value / ball(constant, self.field.witness.values))
 
 
 def overall_optimum(integration: Integration | None, fit: MseFit) -> Integrated | NoOptimum:
@@ -278,7 +270,7 @@ def overall_optimum(integration: Integration | None, fit: MseFit) -> Integrated 
 
 
 def _kernel_symbols(expr: Expr) -> set[Generic]:
-    return {s for s in expr.atoms(Generic) if s.family in ("mu", "nu")}
+    return {s for s in expr.atoms(Generic) if not s.varies}
 
 
 def _split(expr: Expr, *variables: Expr) -> tuple[Expr, Expr]:

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-import sympy as sp
 from sympy import Expr
 
 from derive.algebra.definite import definite
 from derive.algebra.export import arranged
+from derive.algebra.integrals import named_integral
 from derive.errors import InputError
 from derive.functions.areas import negative_point
 from derive.functions.quadrature import QuadratureError
@@ -38,7 +38,7 @@ def with_unit_mass(setting: Setting) -> Setting:
         ) from None
     if closed is None and value.contains(1):
         return setting
-    mass: Expr = sp.Integral(density, (T, *support)) if closed is None else arranged(closed)
+    mass: Expr = named_integral(density, T, *support) if closed is None else arranged(closed)
     if mass == 1:
         return setting
     return replace(setting, problem=replace(problem, density=density / mass), given_mass=mass)

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import sympy as sp
+from flint import arb
 from sympy import Expr
 
 from derive.algebra.export import arranged
 from derive.algebra.series import Power
+from derive.functions.balls import as_float, rational, value_of
+from derive.problem import N
 from derive.theory.expansion import Expansion
 
 
@@ -60,9 +63,17 @@ class Optimum:
 
 def raised(base: Expr, power: Expr) -> Expr:
     """Kept under one root, which SymPy would split into the roots of primes."""
-    if base == 1 or base.is_Symbol or (base.has(sp.Float) and not base.has(sp.Integral)):
-        return (base**power).evalf() if base.is_number and base != 1 else base**power
-    return sp.Pow(base, power, evaluate=False)
+    if base.has(sp.Float):
+        # One part came from quadrature, so all the numbers become one decimal.
+        number, rest = base.as_independent(*base.free_symbols, as_Add=False)
+        size = value_of(number, {}) ** arb(rational(power))
+        rate = N**-power if rest.as_coeff_exponent(N)[1] == -1 else 1
+        return as_float(size) * _kept(rest * (N if rate != 1 else 1), power) * rate
+    return _kept(base, power)
+
+
+def _kept(base: Expr, power: Expr) -> Expr:
+    return base**power if base == 1 or base.is_Symbol else sp.Pow(base, power, evaluate=False)
 
 
 @dataclass(frozen=True)

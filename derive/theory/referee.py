@@ -228,9 +228,7 @@ def _rate_in_n(formula: Expr, field: Field) -> Expr:
 def _by_functions(value: Element) -> dict[Expr, Expr]:
     """Terms by their product of derivatives of m, f and σ²; kernel constants are coefficients."""
     above, below = sp.fraction(to_sympy(value), exact=True)
-    functions = [
-        s for s in free_symbols(value) if s == N or (isinstance(s, Generic) and s.family in "mfs")
-    ]
+    functions = [s for s in free_symbols(value) if s == N or (isinstance(s, Generic) and s.varies)]
     found: dict[Expr, Expr] = {}
     for term in sp.Add.make_args(sp.expand_mul(above)) if value else ():
         coefficient, monomial = (

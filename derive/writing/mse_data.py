@@ -17,7 +17,7 @@ def with_functions(expr: Expr) -> Expr:
     """Under an integral, a generic derivative is a function of x: m2(x), not the constant m2."""
     values = {
         integral: integral.xreplace(
-            {s: sp.Function(s.name)(X) for s in integral.atoms(Generic) if s.family in "mfs"}
+            {s: sp.Function(s.name)(X) for s in integral.atoms(Generic) if s.varies}
         )
         for integral in expr.atoms(sp.Integral)
     }

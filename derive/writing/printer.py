@@ -190,7 +190,7 @@ class Printer:
                 else bracket(written)
             )
         if base.is_Add:
-            wrapped = base.has(Generic) and any(s.family in "mfs" for s in base.atoms(Generic))
+            wrapped = base.has(Generic) and any(s.varies for s in base.atoms(Generic))
             return bracket(self(base), r"\{", r"\}") if wrapped else bracket(self(base))
         if base.is_Symbol:
             return symbol_tex(base)
@@ -287,7 +287,7 @@ def _rank(factor: Factor) -> tuple[object, ...]:
     if base in (N, H, U):
         return (1 + (N, H, U).index(base), "", 0, "")
     if base.is_Add:
-        functions = any(symbol.family in "mfs" for symbol in base.atoms(Generic))
+        functions = any(symbol.varies for symbol in base.atoms(Generic))
         return (
             12 if functions else 6 if base.has(Generic) or base.is_number else 10,
             "",
@@ -298,7 +298,7 @@ def _rank(factor: Factor) -> tuple[object, ...]:
         return (
             (0, "", not base.is_Number, str(base))
             if base.is_number
-            else (5, "", base.name in "tx", base.name)
+            else (5, "", base.name in ("t", "x"), base.name)
         )
     return (11, type(base).__name__, 0, str(base) + str(power))
 
