@@ -52,10 +52,16 @@ def screenshot(html, width=900, height=700):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         page, picture = Path(name, "page.html"), Path(name, "page.png")
         page.write_text(html, encoding="utf-8")
-        flags = (
-            "--headless --disable-gpu --disable-quic --no-first-run --hide-scrollbars "
-            "--disable-background-networking --disable-component-update --disable-sync"
-        ).split()
+        flags = [
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--hide-scrollbars",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+        ]
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             flags.append("--no-sandbox")
         flags += [f"--user-data-dir={name}/profile", f"--window-size={width},{height}"]

@@ -24,10 +24,9 @@ from derive.rendering.columns import panels, share_out
 from derive.rendering.displays import lay_out
 from derive.rendering.latex_text import escape
 from derive.rendering.maths.breaking import break_inline
-from derive.rendering.maths.nodes import Nodes
 from derive.rendering.maths.parser import parse
 from derive.rendering.maths.tex import TexPrinter
-from derive.rendering.maths.widths import TEXT, text_width, width
+from derive.rendering.maths.widths import inline_width, text_width, width
 from derive.rendering.style import Style
 from derive.rendering.writer import Writer, clean
 
@@ -62,10 +61,6 @@ class _Printer(TexPrinter):
 
 
 _print = _Printer().print
-
-
-def _inline_width(nodes: Nodes) -> float:
-    return width(nodes, TEXT)
 
 
 def _fold(text: str) -> str:
@@ -127,7 +122,7 @@ class LatexWriter(Writer):
         return rf"\texttt{{{escape(text, code=True)}}}"
 
     def math(self, tex: str) -> str:
-        pieces = break_inline(parse(tex), self.room * self.inline_share, _inline_width)
+        pieces = break_inline(parse(tex), self.room * self.inline_share, inline_width)
         return "$" + r" \allowbreak ".join(map(_print, pieces)) + "$"
 
     def reference(self, label: str) -> str:
@@ -237,7 +232,7 @@ def _word_widths(spans: Spans, space: float) -> Iterator[float]:
     """The width of each word or formula, and of each space."""
     for span in spans:
         if isinstance(span, Math):
-            yield _inline_width(parse(span.tex))
+            yield inline_width(parse(span.tex))
         elif isinstance(span, Reference):
             yield 2.0
         else:

@@ -99,10 +99,29 @@ def lesson():
     )
 
 
-_LEAVES = (
-    r"h h^{2} \mu_{2} f(x) f'(x) m''(x) m^{(4)}(x) f(x)^{3} \pi \sigma^{2}(x) 12 340 K^{*}(u) "
-    r"\hat{m} \mathbb{E}[Y] \mathrm{erf}(1) W_{j+k} \lambda h^{1/2} \tfrac{1}{2} \Gamma(a)"
-).split()
+_LEAVES = [
+    r"h",
+    r"h^{2}",
+    r"\mu_{2}",
+    r"f(x)",
+    r"f'(x)",
+    r"m''(x)",
+    r"m^{(4)}(x)",
+    r"f(x)^{3}",
+    r"\pi",
+    r"\sigma^{2}(x)",
+    r"12",
+    r"340",
+    r"K^{*}(u)",
+    r"\hat{m}",
+    r"\mathbb{E}[Y]",
+    r"\mathrm{erf}(1)",
+    r"W_{j+k}",
+    r"\lambda",
+    r"h^{1/2}",
+    r"\tfrac{1}{2}",
+    r"\Gamma(a)",
+]
 _SHAPES = (
     r"\frac{A}{B}",
     r"\frac{A}{2}",
@@ -132,3 +151,31 @@ def random_formula(rng, depth=2, terms=5):
         r"\,".join(factor() for _ in range(rng.randint(1, 3))) for _ in range(rng.randint(1, terms))
     ]
     return products[0] + "".join(rng.choice((" + ", " - ")) + p for p in products[1:])
+
+
+def awkward():
+    """Blocks that are too wide or too long for a page."""
+    prose = words("A remark that goes on for some time, as remarks will. " * 4)
+    tall = Table((words("Name"),), tuple((words(f"row {n}"),) for n in range(80)), "l")
+    row = " & ".join([r"\frac{h^{2}\,f'(x)\,m''(x)}{12\,f(x)}"] * 12)
+    nested = LONG_SUM
+    for _ in range(12):
+        nested = rf"1 + h\left({nested}\right)^{{2}}"
+    return page(
+        display(" + ".join([LONG_SUM] * 25), label="pages"),
+        display(rf"\frac{{{7**200}}}{{{3**300}}}\,h^{{2}}"),
+        display(rf"\cancel{{{LONG_SUM}}} - \underbrace{{{LONG_SUM}}}_{{\text{{design}}}}"),
+        display(rf"e^{{{LONG_SUM}}} + \sqrt{{{LONG_SUM}}} + 2^{{{LONG_SUM}}}", LONG_SUM),
+        display(rf"\begin{{pmatrix}} {row} \\ {row} \end{{pmatrix}}"),
+        display(rf"\begin{{cases}} {LONG_SUM} & u < 0 \\ 0 & u \ge 0 \end{{cases}}"),
+        display(nested),
+        Paragraph((*prose, Math(rf"\frac{{{LONG_SUM}}}{{2}}"), Code("t^2+" * 60))),
+        Table((words("Why"), words("Term")), ((prose, (Math(LONG_SUM),)),) * 3, "ll"),
+        Table(
+            tuple(words(f"column {n}") for n in range(30)),
+            (((Math(r"1.234 \times 10^{-5}"),),) * 30,),
+            "r" * 30,
+        ),
+        tall,
+        Callout(words("Boxed"), (tall, Figure("boxed", prose, draw))),
+    )

@@ -81,6 +81,10 @@ def beside(*parts: Box | str) -> Box:
     return Box(tuple(lines), above)
 
 
+def prime_signs(count: int) -> str:
+    return _PRIMES[count] if count < len(_PRIMES) else "′" * count
+
+
 def styled(character: str, font: str) -> str:
     """The character in one of Unicode's mathematical alphabets, if it is there."""
     name = unicodedata.name(character, "").removeprefix("LATIN ").removeprefix("GREEK ")
@@ -221,7 +225,7 @@ class TerminalPrinter:
         return box
 
     def _scripts(self, node: Scripts) -> Box:
-        primes = _PRIMES[node.primes] if node.primes < len(_PRIMES) else "′" * node.primes
+        primes = prime_signs(node.primes)
         below = self._script(node.below, "_", _LOWERED)
         # In x_b² the square would seem to belong to b.
         raised = {"*": "*"} if below.lines[below.base].startswith("_") else _RAISED
@@ -311,9 +315,11 @@ def _visible(nodes: Nodes) -> Nodes:
     """The nodes without spaces, and without the braces and marks that a reader does not see."""
     found: Nodes = ()
     for node in nodes:
-        if isinstance(node, Marked) or (isinstance(node, Wrapped) and not node.macro):
-            found += _visible(node.body)
-        elif isinstance(node, Fenced) and node.left == node.right == ".":
+        if (
+            isinstance(node, Marked)
+            or (isinstance(node, Wrapped) and not node.macro)
+            or (isinstance(node, Fenced) and node.left == node.right == ".")
+        ):
             found += _visible(node.body)
         else:
             found += (node,)

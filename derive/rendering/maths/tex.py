@@ -49,16 +49,18 @@ class TexPrinter:
     def print(self, nodes: Nodes, spaced: bool = True) -> str:
         parts = []
         for index, node in enumerate(nodes):
-            text, kind = self._node(node), kind_of(node)
+            text, kind = self.node(node), kind_of(node)
             unary = kind is Kind.SIGN and (not index or kind_of(nodes[index - 1]) in INFIX)
             if spaced and kind is Kind.PUNCTUATION:
                 text += " "
             elif spaced and not unary and (kind in INFIX or is_symbol(node, r"\quad", r"\qquad")):
                 text = f" {text} "
-            parts.append(text)
+            # TeX takes a bare \underbrace for an operator, and the sign after it for a unary one.
+            braced = text.startswith(r"\underbrace") and len(nodes) > 1
+            parts.append(f"{{{text}}}" if braced else text)
         return _join(parts)
 
-    def _node(self, node: Node) -> str:
+    def node(self, node: Node) -> str:
         match node:
             case Atom(tex, kind, size):
                 side = "l" if kind is Kind.OPEN else "r"
@@ -70,7 +72,7 @@ class TexPrinter:
             case Marked():
                 return self.marked(node)
             case Scripts(base, primes, below, above):
-                text = f"{{{self._node(base)}}}" if isinstance(base, Marked) else self._node(base)
+                text = f"{{{self.node(base)}}}" if isinstance(base, Marked) else self.node(base)
                 text += f"_{{{self.print(below, spaced=False)}}}" if below else ""
                 text += "'" * primes
                 return text + (f"^{{{self.print(above, spaced=False)}}}" if above else "")

@@ -1,5 +1,7 @@
 """How wide TeX sets a formula, in ems, by TeX's own spacing rules. Errors fall on the wide side."""
 
+from collections.abc import Iterator
+
 from derive.rendering.maths.macros import ACCENTS, LIMITS, SYMBOLS, UPRIGHT_WIDTHS, Kind
 from derive.rendering.maths.nodes import (
     INFIX,
@@ -86,19 +88,25 @@ def _size(node: Node, style: int) -> int:
 
 
 def width(nodes: Nodes, style: int = DISPLAY) -> float:
-    total = 0.0
+    return sum(gaps(nodes, style)) + sum(_node_width(node, style) for node in nodes)
+
+
+def inline_width(nodes: Nodes) -> float:
+    return width(nodes, TEXT)
+
+
+def gaps(nodes: Nodes, style: int) -> Iterator[float]:
+    """The space that TeX puts before each node."""
     previous: Kind | None = None
     for node in nodes:
-        total += _node_width(node, style)
-        if kind_of(node) is Kind.SPACE:
-            continue
         start, end = _edges(node)
+        if start is Kind.SPACE:
+            yield 0
+            continue
         if start in (Kind.SIGN, Kind.BINARY) and previous in (None, Kind.OPEN, *INFIX, *OPERATORS):
             start = end = Kind.ORDINARY
-        if previous:
-            total += _gap(previous, start, style)
+        yield _gap(previous, start, style) if previous else 0
         previous = end
-    return total
 
 
 def _edges(node: Node) -> tuple[Kind, Kind]:
@@ -108,8 +116,6 @@ def _edges(node: Node) -> tuple[Kind, Kind]:
             return Kind.OPEN, Kind.CLOSE
         case Fenced() | Grid():
             return Kind.DOTS, Kind.DOTS
-        case Marked(macro=r"\underbrace"):
-            return Kind.LARGE, Kind.LARGE
     return kind_of(node), kind_of(node)
 
 
