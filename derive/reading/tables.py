@@ -24,7 +24,9 @@ def kernel_list(given: object) -> list[object]:
         for part in parts:
             found += STANDARD_KERNELS if str(part).strip().lower() == "all" else [part]
     if len(found) > limits.LIST_LENGTH:
-        raise InputError(f"A table may hold {limits.LIST_LENGTH} kernels, but got {len(found)}. Split it.")
+        raise InputError(
+            f"A table may hold {limits.LIST_LENGTH} kernels, but got {len(found)}. Split it."
+        )
     return found
 
 

@@ -1,0 +1,167 @@
+"""Reads a whole problem from its options."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from derive import limits
+from derive.errors import InputError
+from derive.problem import LINE, Interval, Kernel, N, Problem, X
+from derive.reading import parameters, values
+from derive.reading.designs import read_design, truncate
+from derive.reading.formulas import read_formula, zero_elsewhere
+from derive.reading.kernels import read_kernel, with_order
+from derive.reading.scope import Scope
+from derive.reading.source import shown
+
+_FAMILIES = {"m": ("m",), "f": ("f",), "variance": ("s",), "kernel": ("mu", "nu")}
+_LARGEST_SAMPLE = 10**18
+
+Options = Mapping[str, object]
+
+
+def read_problem(options: Options) -> Problem:
+    """Keys are the long option names. Others are ignored, and None counts as absent."""
+    given = {key: value for key, value in options.items() if not _absent(key, value)}
+    try:
+        return _read(given)
+    except RecursionError:
+        raise InputError(
+            f"A formula may nest at most {limits.NESTING} deep, with its --let values put in. "
+            "Simplify it."
+        ) from None
+
+
+def _absent(key: str, value: object) -> bool:
+    if isinstance(value, str):
+        return key in _FAMILIES and value.strip().lower() == "generic"
+    return value is None or (key in ("let", "assume") and value in ((), []))
+
+
+def _read(given: Options) -> Problem:
+    scope = _scope(given)
+    fields: dict[str, Any] = {"point": scope.resolve("x")}
+    for key, name in (("m", "regression"), ("variance", "variance"), ("weight", "weight")):
+        if key in given:
+            fields[name] = read_formula(given[key], f"--{key}", scope)
+    if "weight" in fields:
+        fields["weight"] = zero_elsewhere(fields["weight"])
+    fields |= _design(given, scope) | _fit(given, scope) | _expansion(given, scope)
+    fields |= _noise(given, scope)
+    fields["kernel"] = _kernel(given, scope)
+
+    parameters.check_known(set(scope.bindings), set(scope.seen), "--let")
+    assumed = parameters.read_assumptions(given.get("assume", ()), scope)
+    conditions = dict.fromkeys(c for c in (*assumed, *scope.constraints) if c != sp.true)
+    return Problem(**fields, assumptions=tuple(conditions), notes=tuple(scope.notes))
+
+
+def _scope(given: Options) -> Scope:
+    command = given.get("command")
+    # A claim may use any generic symbol, whatever is concrete in the problem.
+    generic = [key for key in _FAMILIES if key not in given or command == "check"]
+    if command == "bias" and "variance" in generic:
+        generic.remove("variance")
+    scope = Scope(tuple(family for key in generic for family in _FAMILIES[key]))
+    parameters.bind(given.get("let", ()), scope)
+    point = given.get("x", "x")
+    if not (isinstance(point, str | sp.Symbol) and str(point).strip() == "x"):
+        if "x" in scope.bindings:
+            raise InputError("The point is given twice, by --x and by --let x. Remove one.")
+        scope.bindings["x"] = partial(values.read_number, point, "--x", scope)
+    return scope
+
+
+def _interval(given: Options, key: str, scope: Scope) -> Interval:
+    interval = values.read_interval(given[key], f"--{key}", scope)
+    if key == "interval" and any(end.has(X) for end in interval):
+        raise InputError("--interval cannot depend on the point x. Use another letter.")
+    return interval
+
+
+def _design(given: Options, scope: Scope) -> dict[str, Any]:
+    support = _interval(given, "support", scope) if "support" in given else LINE
+    if "f" not in given:
+        return {"support": support}
+    design = truncate(read_design(given["f"], scope), support, scope)
+    return {"density": design.formula, "support": design.support, "design_name": design.name}
+
+
+def _kernel(given: Options, scope: Scope) -> Kernel | None:
+    rescaled = values.read_flag(given.get("unit-variance", False), "--unit-variance")
+    if "kernel" not in given:
+        if rescaled or "kernel-order" in given:
+            option = "--unit-variance" if rescaled else "--kernel-order"
+            raise InputError(
+                f"{option} needs a concrete kernel, but the kernel is generic. "
+                "Add one, as in --kernel gaussian."
+            )
+        return None
+    kernel = read_kernel(given["kernel"], scope)
+    if "kernel-order" in given:
+        kernel = with_order(kernel, given["kernel-order"])
+    return replace(kernel, unit_variance=kernel.unit_variance or rescaled)
+
+
+def _fit(given: Options, scope: Scope) -> dict[str, Any]:
+    deriv = values.read_integer(given.get("deriv", 0), "--deriv", 0, limits.DEGREE)
+    usual = list(range(deriv, min(deriv + 1, limits.DEGREE) + 1))
+    degrees = [
+        values.read_integer(degree, "--degree", 0, limits.DEGREE)
+        for degree in values.read_list(given.get("degree", usual), "--degree")
+    ]
+    if min(degrees) < deriv:
+        raise InputError(
+            f"--deriv {deriv} needs a fit of degree {deriv} or more, but --degree has "
+            f"{min(degrees)}. Raise the degree."
+        )
+    fields: dict[str, Any] = {"deriv": deriv, "degrees": tuple(dict.fromkeys(degrees))}
+    if given.get("boundary", False) is not False:
+        side = "left" if given["boundary"] is True else given["boundary"]
+        fields["boundary"] = values.read_choice(side, "--boundary", ("left", "right"))
+    if "target" in given:
+        choices = ("left", "right", "mean")
+        fields["target"] = values.read_choice(given["target"], "--target", choices)
+    if "offset" in given:
+        fields["offset"] = offset = values.read_number(given["offset"], "--offset", scope)
+        if offset.is_negative:
+            raise InputError(
+                f"--offset counts inward from the end, so it cannot be negative, but got {offset}."
+            )
+    return fields
+
+
+def _order(given: Options, key: str, lowest: int) -> Fraction | None:
+    if key not in given:
+        return None
+    order = values.read_rational(given[key], f"--{key}", lowest, limits.ORDER)
+    return Fraction(int(order.p), int(order.q))
+
+
+def _expansion(given: Options, scope: Scope) -> dict[str, Any]:
+    typed = values.read_list(given["h"], "--h") if "h" in given else []
+    if len(typed) > 1 and str(typed[0]) == "0":
+        raise InputError(
+            f"--h takes positive bandwidths, but got {shown(str(given['h']))}. "
+            "Write decimals with a point: a comma separates two bandwidths."
+        )
+    bandwidths = dict.fromkeys(values.read_positive(h, "--h", scope) for h in typed)
+    return {"order": _order(given, "order", 0), "bandwidths": tuple(bandwidths)}
+
+
+def _noise(given: Options, scope: Scope) -> dict[str, Any]:
+    size = given.get("n", "n")
+    symbolic = isinstance(size, str | sp.Symbol) and str(size).strip() == "n"
+    return {
+        "sample_size": N
+        if symbolic
+        else sp.S(values.read_integer(size, "--n", 1, _LARGEST_SAMPLE)),
+        # n·Var of the derivative of order ν starts at h^(-1-2ν).
+        "variance_order": _order(given, "variance-order", -1 - 2 * limits.DEGREE),
+        "interval": _interval(given, "interval", scope) if "interval" in given else None,
+        "discontinuity": values.read_flag(given.get("discontinuity", False), "--discontinuity"),
+    }

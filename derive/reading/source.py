@@ -1,0 +1,75 @@
+"""Text that a user typed, its parsed pieces, and errors that point into it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from derive.errors import InputError
+
+_SHOWN = 72
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    """A token, or a phrase made of `children`. `start` and `end` index the text as typed."""
+
+    kind: str
+    value: Any
+    start: int
+    end: int
+    # Whether a space precedes it: `1/2 t` is clear where `1/2t` is not.
+    spaced: bool = False
+    children: list["Node"] = field(default_factory=list)
+
+    def mentions(self, names: Iterable[str]) -> bool:
+        if self.kind == "name":
+            return self.value in names
+        return any(child.mentions(names) for child in self.children)
+
+
+def phrase(kind: str, children: list[Node]) -> Node:
+    first, last = children[0], children[-1]
+    return Node(str(kind), None, first.start, last.end, first.spaced, children)
+
+
+@dataclass(frozen=True)
+class Source:
+    """`label` is the option that the text was given for, such as "--m"."""
+
+    text: str
+    label: str
+
+    def quote(self, first: Node, last: Node | None = None) -> str:
+        return shown(self.text[first.start : (last or first).end])
+
+    def error(self, message: str, position: int) -> InputError:
+        begin = max(0, min(position - _SHOWN // 2, len(self.text) - _SHOWN))
+        lead = "…" if begin else ""
+        rest = "…" if begin + _SHOWN < len(self.text) else ""
+        line = lead + _printable(self.text[begin : begin + _SHOWN]) + rest
+        caret = " " * (len(lead) + position - begin) + "^"
+        return InputError(
+            f"{self.label}, column {position + 1}: {message}\n    {line}\n    {caret}"
+        )
+
+    def ambiguous(self, first: Node, last: Node, *readings: str) -> InputError:
+        choices = " or ".join(readings)
+        message = f"{self.quote(first, last)} is ambiguous. Write {choices}, whichever is meant."
+        return self.error(message, last.start)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+
+
+def shown(text: str) -> str:
+    """The text as a message may quote it: short, and free of control characters."""
+    return _printable(text if len(text) <= _SHOWN else text[:_SHOWN] + "…")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence naming the nearest known word, or nothing."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(word[:_SHOWN], sorted(known), n=1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""

@@ -1,0 +1,147 @@
+"""Rewrites Unicode and LaTeX in one plain spelling, and remembers where each character was."""
+
+import re
+import unicodedata
+
+from derive.reading.source import Source
+
+# Ends a name without counting as a space: t\sin t is a product, not the word "tsin".
+BREAK = "\0"
+
+_NAMES = (  # noqa: SIM905
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "sigma tau upsilon phi chi psi omega"
+).split()
+GREEK = dict(zip("αβγδεζηθικλμνξοπρστυφχψω", _NAMES, strict=True))
+GREEK |= {letter.upper(): name.title() for letter, name in GREEK.items()}
+GREEK_WORDS = {*GREEK.values(), "lamda"}
+
+_CHARACTERS = {
+    **dict.fromkeys("−–—‐‑", "-"),
+    **dict.fromkeys("·⋅×∗∙•", "*"),
+    **dict.fromkeys("÷⁄∕", "/"),
+    **dict.fromkeys("≤⩽≦", "<="),
+    **dict.fromkeys("≥⩾≧", ">="),
+    **dict.fromkeys("′’ʹ´", "'"),
+    **dict.fromkeys("𝟙𝟏𝕀", "𝟙"),
+    **dict.fromkeys("$\ufeff\u200b\u2061\u2062", BREAK),
+    **{"″": "''", "‴": "'''", "⁗": "''''", "≠": "!=", "∧": "&", "∨": " or ", "¬": "~", "∣": "|"},
+    **{"∞": f"{BREAK}oo{BREAK}", "∈": " in ", "∼": "~", "ˆ": "^", "≃": "≈", "ℯ": "e", "ς": "σ"},
+}
+
+
+def _each(names: str, plain: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), plain)
+
+
+# ⟦ and ⟧ are the bars of an absolute value whose side is known.
+_COMMANDS = {
+    **{name: letter for letter, name in GREEK.items()},
+    **{f"var{name}": letter for letter, name in GREEK.items()},
+    **_each("left right big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr", BREAK),
+    **_each("displaystyle textstyle limits nonumber rm ! ( ) [ ]", BREAK),
+    **_each(", ; : > quad qquad", " "),
+    **_each("cdot times ast", "*"),
+    **_each("frac dfrac tfrac cfrac nicefrac", "\\frac"),
+    **_each("le leq leqslant", "<="),
+    **_each("ge geq geqslant", ">="),
+    **_each("ne neq", "!="),
+    **_each("land wedge", " and "),
+    **_each("lor vee", " or "),
+    **_each("vert mid", "|"),
+    **_each("| Vert lVert rVert", "‖"),
+    **_each("approx simeq asymp", "≈"),
+    **{"{": "{", "}": "}", "lbrace": "{", "rbrace": "}", "lbrack": "[", "rbrack": "]", " ": " "},
+    **{"lvert": "⟦", "rvert": "⟧", "lfloor": "⌊", "rfloor": "⌋", "lceil": "⌈", "rceil": "⌉"},
+    **{"lt": "<", "gt": ">", "div": "/", "in": " in ", "neg": "~", "sim": "~", "propto": "∝"},
+    **{"infty": _CHARACTERS["∞"], "prime": "'", "int": "∫", "\\": ";", "_": "_", "equiv": "="},
+}
+_FUNCTION_COMMANDS = re.compile(r"(arc)?(sin|cos|tan|cot|sec|csc)h?|exp|ln|log|sqrt|max|min|erfc?")
+
+_FONT = (
+    r"\\(?:math(?:rm|it|bf|sf|cal|bb|bbm|ds|op)|text(?:rm|it|bf)?|operatorname|mbox|bm|boldsymbol)"
+)
+_PIECE = re.compile(
+    rf"(?P<indicator>{_FONT}\s*(?:\{{\s*1\s*\}}|1)|\\mathbbm?\s*\{{I\}})"
+    rf"|{_FONT}\s*(?:\{{(?P<font>[A-Za-z0-9 ,.-]*)\}}|(?P<letter>[A-Za-z])\b)"
+    r"|\\(?P<edge>begin|end)\s*\{(?P<environment>[A-Za-z]+)\*?\}"
+    r"|\\(?P<side>left|right|[bB]igg?[lr])\s*(?:\||\\vert\b)"
+    r"|(?P<nothing>\\(?:left|right)\.|\\label\{[^{}]*\})"
+    r"|\\(?P<command>[A-Za-z]+|.)"
+    r"|(?P<other>.)",
+    re.DOTALL,
+)
+_DISPLAYS = ("equation", "align", "aligned", "displaymath", "gather")
+
+
+def respell(source: Source) -> tuple[str, list[tuple[int, int]]]:
+    """The plain text, and for each of its characters the span of the typed text behind it."""
+    text = source.text
+    plain: list[str] = []
+    spans: list[tuple[int, int]] = []
+    in_cases = 0
+    for match in _PIECE.finditer(text):
+        if match["environment"] in ("cases", "dcases"):
+            opens = match["edge"] == "begin"
+            in_cases += 1 if opens else -1
+            piece = "(" if opens else ";)"
+        elif match["other"] == "&" and in_cases:
+            piece = ";"
+        elif match["other"] == "&" and re.match(r"\s*(=|≈|\\approx)", text[match.end() :]):
+            piece = " "
+        elif match["other"]:
+            piece = _character(source, match.start())
+        else:
+            piece = _latex(source, match)
+        plain.append(piece)
+        spans += [match.span()] * len(piece)
+    return "".join(plain), spans
+
+
+def _latex(source: Source, match: re.Match[str]) -> str:
+    if match["indicator"]:
+        return "𝟙"
+    if match["side"]:
+        return "⟦" if match["side"] == "left" or match["side"].endswith("l") else "⟧"
+    if match["nothing"] or match["environment"] in _DISPLAYS:
+        return BREAK
+    word = match["font"] if match["font"] is not None else match["letter"]
+    if word is not None:
+        return word if source.text[: match.start()].endswith(("_", "_{")) else BREAK + word + BREAK
+    command = match["command"] or ""
+    if command in _COMMANDS:
+        return _COMMANDS[command]
+    if _FUNCTION_COMMANDS.fullmatch(command):
+        return BREAK + command + BREAK
+    raise source.error(
+        "this LaTeX command is not known. Write the formula without it.", match.start()
+    )
+
+
+def _script(text: str, index: int) -> str:
+    """The mark "^" or "_" if the character is raised or lowered, else nothing."""
+    form = unicodedata.decomposition(text[index]) if 0 <= index < len(text) else ""
+    return "^" if form.startswith("<super>") else "_" if form.startswith("<sub>") else ""
+
+
+def _character(source: Source, index: int) -> str:
+    text = source.text
+    character = text[index]
+    if character.isspace():
+        return " "
+    if character == BREAK:
+        raise source.error("a formula cannot hold a control character. Remove it.", index)
+    if character.isascii():
+        return character
+    if character in _CHARACTERS:
+        return _CHARACTERS[character]
+    plain = "".join(_CHARACTERS.get(c, c) for c in unicodedata.normalize("NFKC", character))
+    if unicodedata.decomposition(character).startswith("<fraction>"):
+        if text[index - 1 : index].isdigit():
+            raise source.error("a mixed number is ambiguous. Write + or * here.", index)
+        return f"({plain})"
+    # NFKC alone would turn t² into the name t2.
+    if mark := _script(text, index):
+        opening = "" if _script(text, index - 1) == mark else mark + "{"
+        return opening + plain + ("" if _script(text, index + 1) == mark else "}")
+    return plain
