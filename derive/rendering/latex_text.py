@@ -16,6 +16,7 @@ _SPECIAL = {
     "|": r"\textbar{}",
     '"': r"\textquotedbl{}",
     "`": r"\textasciigrave{}",
+    **{"Ĳ": "IJ", "ĳ": "ij"},
     "\u00a0": "~",
     "\u00ad": r"\-",
     **dict.fromkeys("\u2009\u202f", r"\,"),
@@ -32,7 +33,7 @@ _MATHS = {
     **{"≪": r"\ll", "≫": r"\gg", "⋅": r"\cdot", "∉": r"\notin", "⊂": r"\subset"},
 }
 # What LaTeX's own UTF-8 input sets in T1 fonts, besides Latin-1 and Latin Extended-A.
-_DIRECT = "–—‘’‚“”„‹›†‡•…‰€™№ȘșȚțẞ"
+_DIRECT = "–—‘’‚“”„‹›†‡•…‰€№ȘșȚț"
 _NOT_IN_T1 = "ĦħĸĿŀŉŦŧſ"
 _ACCENTS = dict(
     zip(
@@ -72,7 +73,7 @@ def _character(character: str, text: str) -> str:
         if script := _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0]):
             plain = unicodedata.normalize("NFKC", character)
             return f"{script}{{{''.join(_character(c, text) for c in plain)}}}"
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if marks and base.isalpha() and all(mark in _ACCENTS for mark in marks):
         escaped = _character(base, text)
         for mark in marks:

@@ -19,9 +19,10 @@ from derive.document import (
 )
 from derive.rendering.columns import panels, share_out
 from derive.rendering.displays import lay_out
+from derive.rendering.maths.boxes import Box, beside, columns, pad
 from derive.rendering.maths.breaking import break_display
 from derive.rendering.maths.parser import parse
-from derive.rendering.maths.terminal import Box, TerminalPrinter, beside, columns, pad
+from derive.rendering.maths.terminal import TerminalPrinter
 from derive.rendering.style import NARROWEST, Style
 from derive.rendering.writer import Writer
 

@@ -177,5 +177,6 @@ def awkward():
             "r" * 30,
         ),
         tall,
+        Callout(words("Long"), (display(" + ".join([LONG_SUM] * 20)), Items((prose,) * 25))),
         Callout(words("Boxed"), (tall, Figure("boxed", prose, draw))),
     )

@@ -56,7 +56,7 @@ def test_chromium_draws_the_strike_across_the_term():
 
 
 def test_chromium_stretches_brackets():
-    column = r"\begin{pmatrix} . \\ . \\ . \\ . \end{pmatrix}"
+    column = r"\begin{pmatrix} 1 \\ 2 \\ 3 \end{pmatrix}"
     inked = np.flatnonzero((picture(display(column, "")) < 0.8).any(axis=(1, 2)))
     assert len(inked) > 2 * 19
     assert len(inked) == inked[-1] - inked[0] + 1

@@ -2,7 +2,7 @@ import pytest
 
 from derive.document import Equation, Math, Paragraph, Row, Table, Text
 from derive.errors import InputError
-from derive.rendering.maths.terminal import columns
+from derive.rendering.maths.boxes import columns
 from derive.rendering.render import Style, render
 from tests.rendering.samples import awkward, lesson, page, words
 

@@ -25,12 +25,14 @@ from derive.rendering.maths.nodes import (
     is_symbol,
     kind_of,
 )
-from derive.rendering.maths.rewriting import breakable
+from derive.rendering.maths.rewriting import binds, breakable
 from derive.rendering.maths.widths import bracket_size
 
 Measure = Callable[[Nodes], float]
 
 _QUAD, _QQUAD, _TIMES, _CONTINUED = map(atom, (r"\quad", r"\qquad", r"\times", r"\backslash"))
+_THIN = atom(r"\,")
+_ENDS_TERM = (Kind.SIGN, Kind.RELATION, Kind.PUNCTUATION, Kind.CLOSE)
 # Where a line may break, best first.
 _TERM, _GAP, _COMMA, _RELATION, _FACTOR, _ADJACENT = range(6)
 
@@ -56,12 +58,18 @@ def break_display(nodes: Nodes, room: float, measure: Measure, lead: Nodes = ())
     lines = [lead]
     for index, piece in enumerate(_Cutter(room - spare, deeper, measure).cut((), nodes, ())):
         crowded = piece.fresh and measure(lines[-1]) > room / 3
-        if not index or not (crowded or piece.digits or measure(lines[-1] + piece.nodes) > room):
+        full = measure((*lines[-1], *piece.nodes, _THIN)) > room
+        if not index or not (crowded or full or piece.digits):
             lines[-1] += piece.nodes
             continue
-        lines[-1] += (_CONTINUED,) * piece.digits
+        nodes = _trimmed(piece.nodes)
+        # A terminal prints each line alone, yet must bracket a/b where a term runs on.
+        if nodes and (piece.factor or kind_of(nodes[0]) not in _ENDS_TERM):
+            if isinstance(nodes[0], Fraction) and binds(lines[-1]) and not piece.factor:
+                nodes = (Fenced("(", nodes[:1], ")"), *nodes[1:])
+            lines[-1] += (_CONTINUED if piece.digits else _THIN,)
         start = indent if piece.nested else indent[:2]
-        lines.append(start + (_TIMES,) * piece.factor + _trimmed(piece.nodes))
+        lines.append(start + (_TIMES,) * piece.factor + nodes)
     return lines
 
 
@@ -87,7 +95,7 @@ class _Cutter(NamedTuple):
     behind: Nodes = ()
 
     def width(self, nodes: Nodes) -> float:
-        return self.measure((EMPTY, *nodes))
+        return self.measure((EMPTY, *nodes, _THIN))
 
     def share(self, nodes: Nodes) -> float:
         return self.width(nodes) / self.room
@@ -202,7 +210,7 @@ class _Cutter(NamedTuple):
 
     def _cut_number(self, before: Nodes, digits: str, after: Nodes) -> Iterator[_Piece]:
         spare = self.room - max(self.width(before), self.width(after)) - self.width((_CONTINUED,))
-        step = max(1, min(int(spare / self.width((atom("0"),))) - 1, (len(digits) + 1) // 2))
+        step = max(1, min(int(spare / self.measure((atom("0"),))) - 1, (len(digits) + 1) // 2))
         for start in range(0, len(digits), step):
             part = Atom(digits[start : start + step], Kind.NUMBER)
             nodes = (*before * (start == 0), part, *after * (start + step >= len(digits)))

@@ -1,11 +1,11 @@
 """Every macro that a formula may hold. To add a symbol, add a line to SYMBOLS."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from string import ascii_letters
 from typing import NamedTuple
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     LETTER = auto()
     NUMBER = auto()
     ORDINARY = auto()

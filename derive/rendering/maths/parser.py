@@ -128,7 +128,7 @@ class _Parser:
             return self.grid(token[7:-1])
         if token == r"\text":
             self.fail(r"\text takes plain words in braces")
-        self.fail(f"{token} is unknown or out of place; use letters, Greek and common symbols")
+        return self.fail(f"{token} is unknown or out of place; use letters and common symbols")
 
     def wrapped(self, macro: str) -> Wrapped:
         body = self.argument()

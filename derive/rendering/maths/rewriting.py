@@ -31,12 +31,12 @@ def breakable(node: Node, before: Nodes, share: Callable[[Nodes], float]) -> Nod
             return (name, Fenced("(", (*top, atom(","), *bottom), ")"))
         case Fraction():
             product = _product(node, share)
-            return (_enclosed(product),) if _binds(before) else product
+            return (_enclosed(product),) if binds(before) else product
         case Root(body, degree):
             order = degree or (atom("2"),)
             exponent = (_ONE, atom("/"), order[0] if _is_atom(order) else _enclosed(order))
             power = (Scripts(_enclosed(body), above=exponent),)
-            return (_enclosed(power),) if _binds(before, numbers=False) else (_THIN, *power)
+            return (_enclosed(power),) if binds(before, numbers=False) else (_THIN, *power)
         case Scripts(base, 0, (), above) if is_symbol(base, "e"):
             return (atom(r"\exp"), Fenced("(", above, ")"))
         case Scripts(base, primes, below, above) if share(above) > 0.25:
@@ -49,8 +49,8 @@ def breakable(node: Node, before: Nodes, share: Callable[[Nodes], float]) -> Nod
         case Wrapped(macro, body) if macro in FONTS and len(body) > 1:
             return tuple(Wrapped(macro, (part,)) for part in body)
         case Words(text) if " " in text.strip():
-            first, *rest = text.split(" ")
-            return (Words(first), *(Words(f" {word}") for word in rest))
+            first, *others = text.split(" ")
+            return (Words(first), *(Words(f" {word}") for word in others))
         case Grid():
             return (on_one_line(node),)
     return ()
@@ -74,7 +74,7 @@ def _enclosed(nodes: Nodes) -> Fenced:
     return only if isinstance(only, Fenced) and only.left != "." else Fenced("(", nodes, ")")
 
 
-def _binds(before: Nodes, numbers: bool = True) -> bool:
+def binds(before: Nodes, numbers: bool = True) -> bool:
     """Whether what precedes would seize a part of the new form: a/, sin, or the 2 of 2⅓."""
     last = [node for node in before if kind_of(node) is not Kind.SPACE][-1:]
     kinds = (Kind.FUNCTION, Kind.NUMBER) if numbers else (Kind.FUNCTION,)

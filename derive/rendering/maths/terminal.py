@@ -1,9 +1,10 @@
 """A tree as Unicode for a terminal, bracketed so that it can be read in only one way."""
 
 import unicodedata
+from functools import cache
 from itertools import groupby
-from typing import NamedTuple
 
+from derive.rendering.maths.boxes import Box, beside, columns, pad
 from derive.rendering.maths.macros import ACCENTS, FONTS, SYMBOLS, Kind
 from derive.rendering.maths.nodes import (
     INFIX,
@@ -40,47 +41,6 @@ _LOWERED = dict(
 _PRIMES = ("", "′", "″", "‴")
 
 
-def columns(text: str) -> int:
-    """How many terminal columns the text takes."""
-    if text.isascii():
-        return len(text)
-    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
-    return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
-
-
-def pad(text: str, width: int, align: str = "l") -> str:
-    spare = max(0, width - columns(text))
-    before = {"l": 0, "c": spare // 2, "r": spare}[align]
-    return " " * before + text + " " * (spare - before)
-
-
-class Box(NamedTuple):
-    """Lines of equal width, of which number `base` continues the formula."""
-
-    lines: tuple[str, ...]
-    base: int = 0
-
-    @property
-    def width(self) -> int:
-        return columns(self.lines[0])
-
-
-def beside(*parts: Box | str) -> Box:
-    boxes = [Box((part,)) if isinstance(part, str) else part for part in parts]
-    if all(len(box.lines) == 1 for box in boxes):
-        return Box(("".join(box.lines[0] for box in boxes),))
-    above = max(box.base for box in boxes)
-    below = max(len(box.lines) - box.base for box in boxes)
-    lines = (
-        "".join(
-            box.lines[box.base + row] if 0 <= box.base + row < len(box.lines) else " " * box.width
-            for box in boxes
-        )
-        for row in range(-above, below)
-    )
-    return Box(tuple(lines), above)
-
-
 def prime_signs(count: int) -> str:
     return _PRIMES[count] if count < len(_PRIMES) else "′" * count
 
@@ -104,6 +64,8 @@ class TerminalPrinter:
     def __init__(self, cancelled: str, flat: bool = False) -> None:
         self.cancelled = cancelled
         self.flat = flat
+        # Line breaking prints the same nodes many times over.
+        self._node = cache(self._draw)
 
     def width(self, nodes: Nodes) -> float:
         return self.print(nodes).width
@@ -170,7 +132,7 @@ class TerminalPrinter:
             or _is_word(right)
         )
 
-    def _node(self, node: Node, bound: bool = False, followed: bool = False) -> Box:
+    def _draw(self, node: Node, bound: bool = False, followed: bool = False) -> Box:
         match node:
             case Atom(tex, kind, size):
                 hidden = size and tex == "."
@@ -308,7 +270,7 @@ def _is_followed(rest: Nodes, beyond: bool) -> bool:
             return True
         if kind_of(node) is not Kind.SPACE:
             return kind_of(node) not in (*INFIX, Kind.CLOSE)
-    return beyond or len(rest) == 3
+    return beyond or bool(rest)
 
 
 def _visible(nodes: Nodes) -> Nodes:

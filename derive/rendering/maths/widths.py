@@ -1,6 +1,7 @@
 """How wide TeX sets a formula, in ems, by TeX's own spacing rules. Errors fall on the wide side."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from derive.rendering.maths.macros import ACCENTS, LIMITS, SYMBOLS, UPRIGHT_WIDTHS, Kind
 from derive.rendering.maths.nodes import (
@@ -139,6 +140,7 @@ def _bracket_width(tex: str, size: int, style: int) -> float:
     return full if size else full * _SCALE[style]
 
 
+@lru_cache(maxsize=8192)
 def _node_width(node: Node, style: int) -> float:
     scale = _SCALE[style]
     smaller = SCRIPT if style < SCRIPT else SMALLEST

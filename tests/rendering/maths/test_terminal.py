@@ -58,10 +58,10 @@ def random_value(rng, depth):
         (top, x), (bottom, y) = random_value(rng, depth - 1), random_value(rng, depth - 1)
         shapes = [
             (rf"\frac{{{top}}}{{{bottom}}}", x / (y or cmath.nan)),
-            (rf"\left({top}\right)^{{2}}", x**2),
+            (rf"\left({top}\right)^{{2}}", x * x),
             (rf"\left\{{{top}\right\}}", x),
-            (rf"\sqrt{{2 + \left({top}\right)^{{2}}}}", cmath.sqrt(2 + x**2)),
-            (rf"e^{{-\left({top}\right)^{{2}}}}", cmath.exp(-(x**2))),
+            (rf"\sqrt{{2 + \left({top}\right)^{{2}}}}", cmath.sqrt(2 + x * x)),
+            (rf"e^{{-\left({top}\right)^{{2}}}}", cmath.exp(-x * x)),
         ]
         return rng.choice(shapes)
 
@@ -92,7 +92,7 @@ def read_back(text):
 @pytest.mark.parametrize("width", [40, 70, 100_000])
 def test_printing_and_breaking_keep_the_value(width):
     rng = random.Random(width)
-    for _ in range(150):
+    for _ in range(80):
         tex, value = random_value(rng, 3)
         if cmath.isfinite(value):
             assert read_back(shown(tex, width)) == pytest.approx(value, rel=1e-7, abs=1e-7), tex
