@@ -33,7 +33,7 @@ def decimal(typed: str) -> Rational:
     if len(whole + places) > limits.DIGITS or abs(int(exponent or 0)) > limits.DIGITS:
         raise Refusal(
             f"a number may have at most {limits.DIGITS} digits, and a power of ten up to "
-            f"e{limits.DIGITS}. Round or rescale it."
+            f"e{limits.DIGITS}. Round or rescale it"
         )
     return Rational(int(whole + places)) * Rational(10) ** (int(exponent or 0) - len(places))
 

@@ -215,12 +215,12 @@ def decorated(name: str, base: str | None, index: str | None, exponent: str | No
         order = decimal(index)
         function = _plain("x", lambda x: _root(x, order))
     elif base or index:
-        raise Refusal("a whole number is needed here. Otherwise write log(x, b) or root(x, k).")
+        raise Refusal("a whole number is needed here. Otherwise write log(x, b) or root(x, k)")
     if exponent is None:
         return function
     if exponent == "-1" and name in _INVERSES:
         return FUNCTIONS["a" + name]
     if exponent.startswith("-") or name in CONDITIONAL or name in ("Eq", "Ne"):
-        raise Refusal(f"this power of {name} is unclear. Write it after the bracket.")
+        raise Refusal(f"this power of {name} is unclear. Write it after the bracket")
     times = decimal(exponent)
     return Function(lambda call: power(function.build(call), times))

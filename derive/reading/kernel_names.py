@@ -85,7 +85,7 @@ _UNQUALIFIED = {
     "sqk": _Shape("unnormalised uniform", lambda: S.One),
     "biweigk": _Shape("unnormalised biweight", lambda: (1 - U**2) ** 2),
     "tricubklf": _Shape("unnormalised tricube", lambda: (1 - Abs(U) ** 3) ** 3),
-    "gaussklf": _Shape("unnormalised Gaussian", lambda: exp(-Rational(25, 8) * U**2), None),
+    "gaussklf": _Shape("unnormalised Gaussian", lambda: exp(-Rational(81, 16) * U**2), None),
     "epa2k": _Shape("truncated Epanechnikov", lambda: 3 / (4 * sqrt(5)) * (1 - U**2 / 5)),
 }
 _RD = "uni tri epa uniform triangular epanechnikov"

@@ -23,6 +23,7 @@ _CHARACTERS = {
     **dict.fromkeys("≤⩽≦", "<="),
     **dict.fromkeys("≥⩾≧", ">="),
     **dict.fromkeys("′’ʹ´", "'"),
+    **dict.fromkeys("…⋯", "..."),
     **dict.fromkeys("𝟙𝟏𝕀", "𝟙"),
     **dict.fromkeys("$\ufeff\u200b\u2061\u2062", BREAK),
     **{"″": "''", "‴": "'''", "⁗": "''''", "≠": "!=", "∧": "&", "∨": " or ", "¬": "~", "∣": "|"},
@@ -50,6 +51,7 @@ _COMMANDS = {
     **_each("lor vee", " or "),
     **_each("vert mid", "|"),
     **_each("| Vert lVert rVert", "‖"),
+    **_each("dots cdots ldots", "..."),
     **_each("approx simeq asymp", "≈"),
     **{"{": "{", "}": "}", "lbrace": "{", "rbrace": "}", "lbrack": "[", "rbrack": "]", " ": " "},
     **{"lvert": "⟦", "rvert": "⟧", "lfloor": "⌊", "rfloor": "⌋", "lceil": "⌈", "rceil": "⌉"},
@@ -74,13 +76,13 @@ _PIECE = re.compile(
 _DISPLAYS = ("equation", "align", "aligned", "displaymath", "gather")
 
 
-def respell(source: Source) -> tuple[str, list[tuple[int, int]]]:
+def respell(source: Source, start: int = 0) -> tuple[str, list[tuple[int, int]]]:
     """The plain text, and for each of its characters the span of the typed text behind it."""
     text = source.text
     plain: list[str] = []
     spans: list[tuple[int, int]] = []
     in_cases = 0
-    for match in _PIECE.finditer(text):
+    for match in _PIECE.finditer(text, start):
         if match["environment"] in ("cases", "dcases"):
             opens = match["edge"] == "begin"
             in_cases += 1 if opens else -1

@@ -11,7 +11,8 @@ from derive.reading.source import Node, Source, suggestion
 from derive.reading.spelling import BREAK, GREEK, GREEK_WORDS, respell
 
 # A pattern tried before the usual ones, and the kind and value of the token that it gives.
-Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], tuple[str, object]]]
+# The kind "skip" drops the text, and None leaves it to the later patterns.
+Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], tuple[str, object] | None]]
 
 INDICATOR = "𝟙"
 GAP = f"[ {BREAK}]*"
@@ -57,7 +58,7 @@ class _Bracket:
 
 def tokenize(source: Source, rules: Sequence[Rule] = (), start: int = 0) -> list[Node]:
     """The tokens of the typed text from index `start` on."""
-    return _Lexer(source, rules).run(start)
+    return _Lexer(source, rules, start).run()
 
 
 def has_arguments(text: str, index: int) -> bool:
@@ -77,23 +78,25 @@ def name_of(typed: str) -> str:
 
 
 class _Lexer:
-    def __init__(self, source: Source, rules: Sequence[Rule]) -> None:
+    def __init__(self, source: Source, rules: Sequence[Rule], start: int) -> None:
         self.source, self.rules = source, rules
-        self.text, self.spans = respell(source)
+        self.text, self.spans = respell(source, start)
         self.tokens: list[Node] = []
         self.open: list[_Bracket] = []
         self.index = 0
         self.spaced = False
 
-    def run(self, start: int) -> list[Node]:
-        self.index = sum(begin < start for begin, _ in self.spans)
+    def run(self) -> list[Node]:
         stop = len(self.text.rstrip(f" .,;{BREAK}"))
         while self.index < stop:
             if self.text[self.index] in (" ", BREAK):
                 self.spaced |= self.text[self.index] == " "
                 self.index += 1
             else:
-                self.step()
+                try:
+                    self.step()
+                except arithmetic.Refusal as refusal:
+                    raise self.fail(f"{refusal}.") from None
         if self.open:
             raise self.source.error(
                 "this is never closed. Add its partner.", self.open[-1].token.start
@@ -106,7 +109,8 @@ class _Lexer:
 
     def emit(self, kind: str, value: object, end: int) -> Node:
         token = Node(kind, value, self.spans[self.index][0], self.spans[end - 1][1], self.spaced)
-        self.tokens.append(token)
+        if kind != "skip":
+            self.tokens.append(token)
         self.index, self.spaced = end, False
         return token
 
@@ -119,16 +123,14 @@ class _Lexer:
             self.emit("key", name_of(key[1]), key.end())
             return
         for pattern, token in self.rules:
-            if match := pattern.match(self.text, self.index):
-                self.emit(*token(match), match.end())
+            if (match := pattern.match(self.text, self.index)) and (found := token(match)):
+                self.emit(*found, match.end())
                 return
         match = _TOKEN.match(self.text, self.index)
         if not match:
             raise self.fail("this character has no meaning in a formula. Remove it.")
         kind, typed, end = match.lastgroup or "", match[0], match.end()
-        if kind == "skip":
-            self.index = end
-        elif kind == "indicator":
+        if kind == "indicator":
             self.emit("name", INDICATOR, end)
         elif kind == "postfix" and typed == "!" and not self.after(*_OPERAND_ENDS):
             self.emit("not", typed, end)
@@ -142,10 +144,7 @@ class _Lexer:
             typed, end = typed[0], self.index + 1
         if re.match("0[0-9]", typed) and not self.after("number", "comma"):
             raise self.fail("a number cannot start with 0. Remove the 0, or add a decimal point.")
-        try:
-            self.emit("number", arithmetic.decimal(typed), end)
-        except arithmetic.Refusal as refusal:
-            raise self.fail(str(refusal)) from None
+        self.emit("number", arithmetic.decimal(typed), end)
 
     def wants_one_character(self) -> bool:
         r"""As in \frac12."""
@@ -182,10 +181,7 @@ class _Lexer:
         base, index, power = (
             marks[part] and marks[part].strip("{}()") for part in ("base", "index", "power")
         )
-        try:
-            function = decorated(name, base, index, power)
-        except arithmetic.Refusal as refusal:
-            raise self.fail(str(refusal)) from None
+        function = decorated(name, base, index, power)
         bracketed = _BRACKET.match(self.text, marks.end())
         self.emit("call" if bracketed else "function", replace(function, name=name), marks.end())
 

@@ -1,0 +1,143 @@
+"""Reads the formula that `derive check` judges, with the books' notation for generic terms."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from sympy import Basic, Expr
+
+from derive.errors import InputError
+from derive.problem import LINE, H, N, Problem, T, U, X
+from derive.reading import generic_notation as notation
+from derive.reading.arithmetic import Refusal
+from derive.reading.expressions import Evaluator
+from derive.reading.formulas import source_of
+from derive.reading.functions import FUNCTIONS
+from derive.reading.grammar import parse
+from derive.reading.products import is_condition
+from derive.reading.scope import plain_name
+from derive.reading.source import suggestion
+from derive.reading.spelling import BREAK
+from derive.reading.tokens import GAP, NAME, Rule, name_of, tokenize
+from derive.reading.values import read_number
+
+Token = tuple[str, object] | None
+
+_EQUALS = re.compile(r"[(\[{]|[)\]}]|(?P<sign>(?<![<>!=])=|[≈≃~∼]|\\(?:approx|simeq|sim)\b)")
+_POINT = r"[-0-9A-Za-z./_{}]+?"
+_AT = rf"{BREAK}*[(\[]{GAP}(?P<at>{_POINT})(?:\^?[-+]|\^\{{[-+]\}})?{GAP}[)\]]"
+_OF_KERNEL = rf"{GAP}\({GAP}[Kk]{GAP}\)"
+_USUAL = ("m''", "f'", "f", "sigma", "mu2", "nu0", "h", "n")
+
+
+def _bracketed(depth: int) -> str:
+    inner = "|" + _bracketed(depth - 1) if depth else ""
+    return rf"[(\[{{](?:[^()\[\]{{}}]{inner})*[)\]}}]"
+
+
+_REMAINDER = rf"[-+]{GAP}(?:[Oo]{GAP}(?:_?\{{?{GAP}[Pp]{GAP}\}}?)?{GAP}{_bracketed(5)}|\.\.\.)"
+
+
+def read_claim(text: object, problem: Problem) -> Expr:
+    """The claim in h, n, the problem's parameters and the symbols m0, f0, s0, mu0, nu0, …"""
+    source = source_of(text, "--claim")
+    reader = _Reader(problem)
+    tree = parse(source, tokenize(source, reader.rules(), _after_heading(source.text)))
+    if is_condition(tree.children[0]):
+        message = "one formula is needed, but this compares two. Give the last one alone."
+        raise source.error(message, tree.start)
+    return Evaluator(source, {}, reader.resolve, lenient=True).number(tree)
+
+
+def _after_heading(text: str) -> int:
+    """Where the formula starts in "E[m̂(x) | X=x] - m(x) ≈ …"."""
+    depth = 0
+    for match in _EQUALS.finditer(re.sub(r"\\[(\[]", "  ", text)):
+        if not match["sign"]:
+            depth += 1 if match[0] in "([{" else -1
+        elif depth == 0:
+            return match.end()
+    return 0
+
+
+def _parameters(problem: Problem) -> set[Expr]:
+    kernel = problem.kernel
+    parts = (
+        *(problem.regression, problem.density, problem.variance, problem.weight),
+        *(problem.point, problem.offset, *problem.support, *problem.assumptions),
+        *((kernel.formula, *kernel.support) if kernel else ()),
+    )
+    return {s for part in parts if isinstance(part, Basic) for s in part.free_symbols} - {T, U, X}
+
+
+class _Reader:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.parameters = {plain_name(s.name): s for s in _parameters(problem)}
+        self.names = {"x": X, "h": H, "n": N, **self.parameters}
+        letters = "".join(name for name in self.names if len(name) == 1)
+        self.run = re.compile(rf"(?:mu|nu|kappa|sigma|[{letters}mfsR])+")
+
+    def resolve(self, name: str) -> Expr:
+        key = plain_name(name)
+        if key in self.names:
+            return self.names[key]
+        if key in ("x0", "h_n"):
+            return self.names[key[0]]
+        known = [*_USUAL, *self.parameters]
+        raise Refusal(
+            f"it is neither a generic quantity nor a free parameter.{suggestion(name, known)} "
+            f"A claim may use {', '.join(known)} and the like"
+        )
+
+    def rules(self) -> list[Rule]:
+        power = f"(?P<power>{notation.POWER})?"
+        patterns: list[tuple[str, Callable[[re.Match[str]], Token]]] = [
+            (_REMAINDER, lambda _: ("skip", None)),
+            (rf"(?>{NAME})(?!'|\^\{{?['(]|(?:{notation.POWER})?\(x\))", self.parameter),
+        ]
+        for pattern, build in notation.KERNEL_CONSTANTS:
+            patterns.append(
+                (f"(?:{pattern})(?:{power}{_OF_KERNEL})?", partial(self.generic, build))
+            )
+        for pattern, build in notation.FUNCTION_VALUES:
+            patterns.append((f"(?:{pattern})(?:{power}{_AT})?", partial(self.generic, build)))
+        patterns.append(("[A-Za-z](?=[A-Za-z])", self.letter))
+        return [(re.compile(pattern), token) for pattern, token in patterns]
+
+    def parameter(self, match: re.Match[str]) -> Token:
+        name = plain_name(name_of(match[0]))
+        return ("name", name) if name in self.parameters else None
+
+    def in_product(self, match: re.Match[str]) -> bool:
+        """Whether the word here is made of known names, like nhf and unlike max."""
+        word = re.match("[A-Za-z]*", match.string[match.start() :])
+        assert word
+        return not word[0] or (word[0] not in FUNCTIONS and bool(self.run.fullmatch(word[0])))
+
+    def letter(self, match: re.Match[str]) -> Token:
+        return ("name", match[0]) if match[0] in self.names and self.in_product(match) else None
+
+    def generic(self, build: Callable[[re.Match[str]], Expr], match: re.Match[str]) -> Token:
+        if not (self.in_product(match) or match[0].startswith("alpha")):
+            return None
+        if match[0] == "m" and match.string.startswith("u", match.end()):
+            return None
+        if (at := match.groupdict().get("at")) and not self.is_point(at):
+            raise Refusal(
+                f"a claim takes its functions at the point x, but this has {at}. "
+                "Write (x), or * for a product"
+            )
+        return "value", build(match) ** (notation.number_in(match["power"]) or 1)
+
+    def is_point(self, text: str) -> bool:
+        problem = self.problem
+        if plain_name(name_of(text)) in ("x", "x0", "t", "X"):
+            return True
+        with suppress(InputError):
+            value = read_number(text, "--claim")
+            if problem.point != X or not (problem.boundary or problem.discontinuity):
+                return value == problem.point
+            return problem.support == LINE or value in problem.support
+        return False
