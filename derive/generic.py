@@ -1,7 +1,7 @@
 """Symbols for what is left generic: derivatives of m, f and σ², and the kernel's moments."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Literal
@@ -11,18 +11,27 @@ from sympy import Expr, Symbol
 # s is σ²; mu and nu are the moments of K and of K².
 Family = Literal["m", "f", "s", "mu", "nu"]
 NAME = re.compile(r"(m|f|s|mu|nu)(\d+)(?:_(left|right))?")
+# Names that are written as Greek letters.
+GREEK = {
+    "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa",
+    "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi",
+    "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi",
+    "Omega",
+}  # fmt: skip
 
 
 class Generic(Symbol):
     """Never equal to a user's parameter, even one of the same name.
 
     `qualifier` is "left" or "right" for a one-sided derivative or moment, and "abs" for a moment
-    of |u|.
+    of |u|. For nu, "d2" says that the kernel's second derivative is squared.
     """
 
     family: Family
     order: Fraction
     qualifier: str
+    # For a partial derivative, the regressors that it is taken along.
+    axes: tuple[str, ...] = ()
 
     @property
     def varies(self) -> bool:
@@ -36,6 +45,22 @@ def generic(family: Family, order: int | Fraction, qualifier: str = "") -> Gener
     name = family + str(order).replace("/", "_") + (f"_{qualifier}" if qualifier else "")
     symbol = Generic(name, real=True)
     symbol.family, symbol.order, symbol.qualifier = family, Fraction(order), qualifier
+    return symbol
+
+
+def partial_derivative(family: Family, names: Sequence[str], index: Sequence[int]) -> Generic:
+    """The symbol named like m_st or, where a regressor's name is longer, m_x1_x2."""
+    axes = tuple(name for name, count in zip(names, index, strict=True) for _ in range(count))
+    if not axes:
+        return generic(family, 0)
+    separator = "" if all(len(name) == 1 for name in names) else "_"
+    symbol = Generic(f"{family}_{separator.join(axes)}", real=True)
+    symbol.family, symbol.order, symbol.qualifier, symbol.axes = (
+        family,
+        Fraction(len(axes)),
+        "",
+        axes,
+    )
     return symbol
 
 

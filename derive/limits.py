@@ -17,3 +17,6 @@ POWER_DENOMINATOR = 1000
 PAGE_TERMS = 150
 SECONDS = 120
 MEGABYTES = 4000
+REGRESSORS = 6
+# The number of monomials that a fit in several regressors may have.
+MONOMIALS = 130

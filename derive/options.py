@@ -1,5 +1,6 @@
 """The one table of options, shared by the command line, problem files and the Python API."""
 
+import re
 from collections.abc import Mapping
 from os.path import splitext
 from typing import Literal, NamedTuple
@@ -150,12 +151,14 @@ def merged(saved: Mapping[str, object], given: Mapping[str, object]) -> dict[str
         options.pop("format", None)
     for key in PAIRS:
         if key in saved and key in given:
-            options[key] = _pairs(saved[key]) | _pairs(given[key])
+            options[key] = pairs(saved[key]) | pairs(given[key])
     return options
 
 
-def _pairs(value: object) -> dict[str, object]:
+def pairs(value: object) -> dict[str, object]:
+    """NAME=VALUE entries, from a table, a list, or text with commas between them."""
     if isinstance(value, Mapping):
         return dict(value)
     items = value if isinstance(value, list | tuple) else [value]
-    return {name.strip(): rest for name, _, rest in (str(item).partition("=") for item in items)}
+    entries = (entry for item in items for entry in re.split(r",(?=[^,=()]+=[^=])", str(item)))
+    return {name.strip(): rest for name, _, rest in (entry.partition("=") for entry in entries)}

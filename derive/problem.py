@@ -38,6 +38,27 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Regressors:
+    """Several regressors, which take the place of T and of the point.
+
+    Regressor i has the bandwidth ratios[i]·h, and the support holds for each of them.
+    """
+
+    variables: tuple[Symbol, ...]
+    point: tuple[Expr, ...]
+    ratios: tuple[Expr, ...]
+    spherical: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    @property
+    def separate(self) -> bool:
+        return any(ratio != 1 for ratio in self.ratios)
+
+
+@dataclass(frozen=True)
 class Problem:
     """Functions are formulas in T. `point` is where they are expanded."""
 
@@ -73,3 +94,8 @@ class Problem:
     interval: Interval | None = None
     # Two one-sided fits at `point`, and their difference.
     discontinuity: bool = False
+    regressors: Regressors | None = None
+
+    def formula(self, family: str) -> Expr | None:
+        """m, f or, for "s", σ²."""
+        return {"m": self.regression, "f": self.density, "s": self.variance}[family]

@@ -51,7 +51,7 @@ class Fits(Generic[AnyFit]):
 class BiasResult(Fits[BiasFit], Result):
     def __init__(self, derivation: Derivation, options: Mapping[str, object]) -> None:
         self._derivation, self._unfitted = derivation, derivation.unfitted
-        population = population_of(derivation.window)
+        population = population_of(derivation.window, [fit.bias for fit in derivation.fits])
         self._evidence = check_bias(derivation, population, not flag(options, "no-check"))
         self.fits = tuple(
             BiasFit(

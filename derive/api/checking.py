@@ -17,6 +17,7 @@ from derive.functions.segments import inner_point
 from derive.numeric import check
 from derive.numeric.check import NOT_CHECKED, Claim, Exact, Verdict, combined
 from derive.numeric.constants import agreement, minimum_pairs
+from derive.numeric.density_estimate import DensityPopulation
 from derive.numeric.evidence import Evidence, MseEvidence
 from derive.numeric.population import Population
 from derive.problem import T, X
@@ -30,12 +31,26 @@ from derive.theory.sides import SIDE_NAMES
 from derive.theory.window import Window
 
 
-def population_of(window: Window) -> Population:
-    shape = window.setting.kernel
+def population_of(window: Window, claims: Sequence[Expansion] = ()) -> Any:
+    """The unexpanded estimator. For several regressors it is only as exact as `claims` need."""
+    problem, parameters = window.setting.problem, window.field.witness.values
     series = [s for piece in window.pieces for s in (piece.regression, piece.density)]
-    return Population(
-        window.setting.problem,
-        window.field.witness.values,
+    if window.estimator == "regressors":
+        from derive.numeric.regressors import RegressorPopulation
+
+        # A variance starts at h^−d, so its order counts from there.
+        depths = [
+            claim.through
+            + 2
+            + window.dimension * (claim.leading is not None and claim.leading.power < 0)
+            for claim in claims
+        ]
+        depths += [one.end or 0 for one in series if any(claim.exact for claim in claims)]
+        return RegressorPopulation(problem, parameters, int(max(depths)) + 1)
+    shape = window.setting.kernel
+    return (DensityPopulation if window.estimator == "kde" else Population)(
+        problem,
+        parameters,
         grid=lcm(*(one.grid for one in series)),
         with_noise=window.with_noise,
         side=SIDE_NAMES.get(window.only_side, ""),
@@ -80,7 +95,8 @@ def check_mse(
     derivation: MseDerivation, integration: Integration | None, checked: bool
 ) -> MseEvidence:
     problem, fits = derivation.problem, derivation.fits
-    populations = [population_of(window) for window in derivation.windows]
+    series = [one for fit in fits for one in (fit.bias, fit.variance)]
+    populations = [population_of(window, series) for window in derivation.windows]
     values, parameters = populations[0].values, derivation.windows[0].field.witness.values
 
     def bias(degree: int, *arguments: Any) -> arb:
@@ -92,7 +108,9 @@ def check_mse(
 
     biases = [(claim_of(fit.bias, values), partial(bias, fit.degree)) for fit in fits]
     variances = [(claim_of(fit.variance, values), partial(variance, fit.degree)) for fit in fits]
-    lowest = min(-1 - 2 * problem.deriv - window.vanishing for window in derivation.windows)
+    lowest = min(
+        -window.dimension - 2 * problem.deriv - window.vanishing for window in derivation.windows
+    )
     both = (
         evidence_for(biases, -problem.deriv, parameters, problem.bandwidths, checked),
         evidence_for(variances, lowest, parameters, problem.bandwidths, checked),
@@ -151,9 +169,8 @@ def _check_integrated(integration: Integration, found: Integrated) -> list[Verdi
         degrees=(interior.degree,),
     )
     shape = integration.setting.kernel
-    population = Population(
-        problem, parameters, with_noise=True, heavy_tails=bool(shape and shape.tail)
-    )
+    kind = DensityPopulation if interior.window.estimator == "kde" else Population
+    population = kind(problem, parameters, with_noise=True, heavy_tails=bool(shape and shape.tail))
     verdicts = []
     for series, exact in (
         (interior.bias, population.bias),

@@ -15,7 +15,7 @@ UNSUPPORTED = {
     "regressors": (
         "several regressors (--vars)",
         ("penalty", "compare", "boundary", "offset", "target", "discontinuity", "figures",
-         "weight", "interval", "kernel-order"),
+         "weight", "interval", "kernel-order", "h"),
     ),
     "kde": (
         "a density estimate (--estimator kde)",

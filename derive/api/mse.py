@@ -49,13 +49,17 @@ class MseFit(BiasFit):
 
 
 class MseResult(Fits[MseFit], Result):
+    integration_type = Integration
+
     def __init__(
         self, derivation: MseDerivation, options: Mapping[str, object], integrate: bool = True
     ) -> None:
         self._derivation, self._unfitted = derivation, derivation.unfitted
         problem = derivation.problem
         self._integration = (
-            None if problem.discontinuity or not integrate else Integration(derivation.windows[0])
+            None
+            if problem.discontinuity or not integrate
+            else self.integration_type(derivation.windows[0])
         )
         overall = [overall_optimum(self._integration, fit) for fit in derivation.fits]
         self._checked = check_mse(derivation, self._integration, not flag(options, "no-check"))

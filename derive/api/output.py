@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from derive.api.files import Output
 from derive.document import Document
@@ -74,7 +74,8 @@ def formula_output(formulas: list[str], format: str, options: Options, path: Pat
             f"--formula gives text, LaTeX, Markdown or HTML, not {format}. Choose one of those."
         )
     written = (
-        render_formula(tex, format, _style(options, path)).rstrip() + "\n" for tex in formulas
+        render_formula(tex, cast(Any, format), _style(options, path)).rstrip() + "\n"
+        for tex in formulas
     )
     return deliver("".join(written), path)
 
@@ -86,7 +87,9 @@ def document_output(document: Document, format: str, options: Options, path: Pat
     announce("typesetting")
     if format == "pdf" and flag(options, "fragment"):
         raise InputError("A PDF needs a whole document, but --fragment was given. Leave it out.")
-    rendered = render(document, "latex" if format == "pdf" else format, _style(options, path))
+    rendered = render(
+        document, cast(Any, "latex" if format == "pdf" else format), _style(options, path)
+    )
     if path is None:
         if rendered.assets:
             raise InputError("Figures are files beside the document, so it needs a name. Add -o.")

@@ -35,6 +35,8 @@ class _Sums:
     s: list[arb]
     t: list[arb]
     s_star: list[arb]
+    # m at the target, and the derivative that is estimated.
+    level: arb
     target: arb
 
 
@@ -60,7 +62,7 @@ class Population:
         self._origin = -inward * problem.offset
         region = {1: (self._origin, sp.oo), -1: (-sp.oo, self._origin), 0: LINE}[inward]
         self.values = StandInValues(parameters, (sp.S.Zero, sp.oo) if side else region)
-        self.kernel = problem.kernel or standins.KERNEL
+        self.kernel = problem.kernel or standins.kernel()
         lower, upper = (end - problem.point for end in problem.support)
         if heavy_tails and None in (problem.regression, problem.density):
             # The stand-ins grow exponentially, so they get a bounded support.
@@ -150,7 +152,7 @@ class Population:
         sums = integrate(integrand, self._points(h, origin), bits, decays=nearby)
         target = self._derivative(self.problem.deriv, h, bits) if self.problem.deriv else arb(0)
         first, second = 2 * degree + 1, 3 * degree + 2
-        return _Sums(bits, ctx.prec, sums[:first], sums[first:second], sums[second:], target)
+        return _Sums(bits, ctx.prec, sums[:first], sums[first:second], sums[second:], level, target)
 
     @cached_property
     def _landmarks(self) -> tuple[list[Expr], list[Expr]]:

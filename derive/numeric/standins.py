@@ -4,12 +4,15 @@ They are unremarkable on purpose: e^t, whose derivatives are all equal, would hi
 f″/f with (f′/f)².
 """
 
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 
 import sympy as sp
 from sympy import Expr, Symbol
 
 from derive.functions.balls import Values
+from derive.functions.segments import polynomial_coefficients
 from derive.generic import Family, Generic
 from derive.problem import Interval, Kernel, N, U
 
@@ -27,11 +30,35 @@ EXPONENTIALS: dict[tuple[Family, str], Exponentials] = {
     ("m", "left"): (("1.2", "0.6"), ("0.7", "-1.7")),
     ("s", "left"): (("0.5", "-0.8"), ("0.2", "1.4")),
 }
-# Coefficients of u⁰, u² and u⁴ in a kernel of mass 1 on [−1, 1].
-KERNEL_COEFFICIENTS = (sp.Rational(15, 22), sp.Rational(-15, 44), sp.Rational(-15, 44))
-KERNEL = Kernel(
-    sum(c * U ** (2 * k) for k, c in enumerate(KERNEL_COEFFICIENTS)), (-sp.S.One, sp.S.One)
-)
+# Slopes along each regressor are these multiples of b.
+TILTS = (("1", "0.6", "-0.8", "0.3", "-1.2", "0.9"), ("1", "-1.4", "0.5", "1.1", "0.7", "-0.4"))
+
+
+@cache
+def kernel(derivatives: int = 0) -> Kernel:
+    """A polynomial of mass 1 on [−1, 1] with at least this many derivatives."""
+    shape = (1 - U**2) ** max(derivatives, 1) * (2 + U**2)
+    mass = sum(2 * c / (k + 1) for k, c in enumerate(_coefficients(shape)) if k % 2 == 0)
+    return Kernel(shape / mass, (-sp.S.One, sp.S.One))
+
+
+@cache
+def _coefficients(polynomial: Expr) -> list[Expr]:
+    return polynomial_coefficients(polynomial, U) or []
+
+
+def planes(family: Family, dimension: int) -> list[tuple[Expr, list[Expr]]]:
+    """For several regressors, the factor and the slopes of each exponential."""
+    pairs = zip(exponentials(family), TILTS, strict=True)
+    return [(a, [b * sp.Rational(tilt) for tilt in tilts[:dimension]]) for (a, b), tilts in pairs]
+
+
+def stand_in_several(family: Family, steps: Sequence[Expr]) -> Expr:
+    terms = (
+        a * sp.exp(sp.Add(*(b * step for b, step in zip(slopes, steps, strict=True))))
+        for a, slopes in planes(family, len(steps))
+    )
+    return sp.Add(*terms)
 
 
 def exponentials(family: Family, side: str = "") -> list[tuple[Expr, Expr]]:
@@ -51,6 +78,7 @@ class StandInValues(dict[Symbol, Expr]):
 
     def __init__(self, parameters: Values, region: Interval) -> None:
         super().__init__(parameters)
+        self.kernel = kernel()
         lower, upper = (end.xreplace(parameters) for end in region)
         self._region = (lower if lower > -1 else -sp.S.One, upper if upper < 1 else sp.S.One)
 
@@ -59,8 +87,11 @@ class StandInValues(dict[Symbol, Expr]):
             return SAMPLE_SIZE
         if not isinstance(symbol, Generic):
             raise KeyError(symbol)
-        if symbol.family in ("mu", "nu"):
-            value = self._moment(symbol.order, symbol.family == "nu", symbol.qualifier == "abs")
+        if not symbol.varies:
+            derivatives = int(symbol.qualifier[1:]) if symbol.qualifier.startswith("d") else 0
+            value = self.moment(
+                symbol.order, symbol.family == "nu", symbol.qualifier == "abs", derivatives
+            )
         else:
             value = sum(
                 a * b ** int(symbol.order) for a, b in exponentials(symbol.family, symbol.qualifier)
@@ -68,14 +99,17 @@ class StandInValues(dict[Symbol, Expr]):
         self[symbol] = value
         return value
 
-    def _moment(self, order: Fraction, squared: bool, absolute: bool) -> Expr:
-        terms = list(enumerate(KERNEL_COEFFICIENTS))
-        if squared:
-            terms = [(j + k, a * b) for j, a in terms for k, b in terms]
+    def moment(
+        self, order: Fraction | int, squared: bool, absolute: bool, derivatives: int = 0
+    ) -> Expr:
+        formula = self.kernel.formula.diff(U, derivatives) if derivatives else self.kernel.formula
+        terms = [
+            (k, c) for k, c in enumerate(_coefficients(formula**2 if squared else formula)) if c
+        ]
 
         def antiderivative(at: Expr) -> Expr:
             base, sign = (abs(at), sp.sign(at)) if absolute else (at, 1)
-            powers = ((sp.Rational(order) + 2 * k + 1, c) for k, c in terms)
+            powers = ((sp.Rational(order) + k + 1, c) for k, c in terms)
             return sign * sum(c * base**power / power for power, c in powers)
 
         return antiderivative(self._region[1]) - antiderivative(self._region[0])

@@ -1,7 +1,6 @@
 """Options that only `derive kernel` and `derive check` have."""
 
 import re
-from contextlib import suppress
 
 from derive import limits
 from derive.errors import InputError

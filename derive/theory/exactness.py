@@ -25,6 +25,8 @@ def _one_branch(window: Window, formula: Expr | None) -> bool:
     """Whether the window sees no change of branch, except at the point itself."""
     if window.compact or formula is None or not formula.has(*SWITCHING):
         return True
+    if window.dimension > 1:
+        return False
     problem, witness = window.setting.problem, Witness(window.field.witness.values)
     try:
         parts = segments(formula, T, problem.support, witness)
@@ -67,6 +69,8 @@ def zero_by_symmetry(window: Window, degree: int) -> bool:
     problem = window.setting.problem
     m, f, x = problem.regression, problem.density, problem.point
     shape = window.setting.kernel
+    if window.estimator != "local":
+        return False
     if m is None or window.inward or not (_one_branch(window, m) and _one_branch(window, f)):
         return False
     first = window.pieces[0].regression

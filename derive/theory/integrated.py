@@ -54,8 +54,13 @@ class Integration:
         self.problem = problem = self.setting.problem
         # Whether the range is the centre of an unbounded design.
         self.central = False
-        self.formulas = {"m": problem.regression, "f": problem.density, "s": problem.variance}
+        self.formulas: dict[str, Expr | None] = {
+            "m": problem.regression,
+            "f": problem.density,
+            "s": problem.variance,
+        }
         self.formulas["w"] = problem.density if problem.weight is None else problem.weight
+        self.weight = generic("f", 0) if problem.weight is None else problem.weight
         self.of = cache(self._of)
         self._derivative = cache(self._differentiate)
 
@@ -88,9 +93,13 @@ class Integration:
             return lower, upper
         if not (lower.is_infinite or upper.is_infinite):
             return lower, upper
+        return self._unbounded_interval()
+
+    def _unbounded_interval(self) -> Interval:
+        problem, witness = self.problem, self.field.witness
         if problem.density is None:
             return GENERIC_INTERVAL
-        if sp.Tuple(problem.density, lower, upper).free_symbols - {T}:
+        if sp.Tuple(problem.density, *problem.support).free_symbols - {T}:
             raise _NoOptimumError(
                 "the design is unbounded, and its central interval depends on its parameters; give "
                 "--interval, or bind them with --let"
@@ -153,16 +162,16 @@ class Integration:
         point = interior.pointwise
         assert isinstance(point, Optimum) and interior.bias.leading
         rough = (
-            list(edges(self.setting, stretches, degree, point.bias_power))
+            list(edges(self.setting, stretches, self._reproduced_degree(degree), point.bias_power))
             if self.interval != GENERIC_INTERVAL
             else []
         )
         if broken := next((edge for edge in rough if edge.kind == "kink"), None):
             raise _NoOptimumError(
-                f"m is not smooth at {broken.point}, and the bias next to that point adds a term "
-                "of order "
-                f"{broken.power} in h, against {2 * point.bias_power} from everywhere else; give "
-                "an --interval that leaves it out"
+                f"{interior.window.target_family} is not smooth at {broken.point}, and the bias "
+                f"next to that point adds a term of order {broken.power} in h, against "
+                f"{2 * point.bias_power} from everywhere else; give an --interval that leaves "
+                "it out"
             )
         squared_bias = self._square_integral(arranged(interior.bias.leading.coefficient))
         if squared_bias == 0:
@@ -186,13 +195,18 @@ class Integration:
             offset=sp.S.Zero, target=None, order=None, variance_order=None, degrees=(degree,),
         )  # fmt: skip
         try:
-            return fit_windows(
-                (Window(Setting(general, self.field, self.setting.kernel), True),)
-            ).fits[0]
+            return self._interior_fit(Setting(general, self.field, self.setting.kernel))
         except InputError:
             raise _NoOptimumError(
                 "this degree cannot be fitted at interior points with this kernel"
             ) from None
+
+    def _interior_fit(self, setting: Setting) -> MseFit:
+        return fit_windows((Window(setting, with_noise=True),)).fits[0]
+
+    def _reproduced_degree(self, degree: int) -> int:
+        """The degree of the polynomials that are still fitted exactly at an edge."""
+        return degree
 
     def _square_integral(self, bias: Expr) -> Expr:
         constant, varying = _split(bias)
@@ -231,7 +245,7 @@ class Integration:
                     "the weight is positive where f is zero, and no fit exists there; narrow "
                     "--interval"
                 )
-            weight = generic("f", 0) if self.problem.weight is None else stretch.formulas["w"]
+            weight = self.weight if self.problem.weight is None else stretch.formulas["w"]
             total += self._over(
                 self.at(general * weight, stretch), (stretch.lower, stretch.upper), what
             )

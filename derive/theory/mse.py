@@ -30,6 +30,10 @@ class MseFit:
     pointwise: Optimum | NoOptimum
 
     @property
+    def window(self) -> Window:
+        return self.weights.window
+
+    @property
     def weights(self) -> Weights:
         return self.sides[0].solution.weights
 

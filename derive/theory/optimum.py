@@ -51,13 +51,13 @@ class Optimum:
     def error(self) -> Expr:
         """The value of the criterion at that bandwidth."""
         factors = (
-            raised(self.squared_bias, 1 - self.rate),
-            raised(self.balance * self.variance / self.sample_size, self.rate),
+            raised(self.squared_bias / self.balance, 1 - self.rate),
+            raised(self.variance / self.sample_size, self.rate),
         )
         if any(factor.has(sp.Float) for factor in factors):
-            return (1 + 1 / self.balance) * sp.Mul(*factors)
+            return (1 + self.balance) * sp.Mul(*factors)
         return sp.Mul(
-            1 + 1 / self.balance, *(factor for factor in factors if factor != 1), evaluate=False
+            1 + self.balance, *(factor for factor in factors if factor != 1), evaluate=False
         )
 
 

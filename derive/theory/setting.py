@@ -61,7 +61,11 @@ def _formulas(problem: Problem) -> list[Basic]:
 
 def parameters(problem: Problem) -> set[Symbol]:
     """The free symbols that a result may hold, apart from h and n."""
-    return set().union(*(f.free_symbols for f in _formulas(problem))) - {T, U, H, N}
+    found = set().union(*(f.free_symbols for f in _formulas(problem))) - {T, U, H, N}
+    if several := problem.regressors:
+        found -= {X, *several.variables}
+        found |= sp.Tuple(*several.point, *several.ratios).free_symbols
+    return found
 
 
 def _admissible(problem: Problem) -> Iterator[dict[Symbol, Expr]]:
@@ -85,12 +89,13 @@ def _setting(problem: Problem, values: dict[Symbol, Expr]) -> Setting:
         raise InputError(
             f"The support must run upwards, but it is {problem.support}. Swap its ends."
         )
-    problem = _at_boundary(_with_support(problem, witness), witness)
-    point = problem.point
-    if point.is_Symbol and not sp.Tuple(*problem.support, problem.density or 0).has(point):
-        placed = values | {point: _inside(values[point], problem.support, witness)}
-        if _satisfies(problem, placed):
-            witness.values.update(placed)
+    if problem.regressors is None:
+        problem = _at_boundary(_with_support(problem, witness), witness)
+    for point in problem.regressors.point if problem.regressors else [problem.point]:
+        if point.is_Symbol and not sp.Tuple(*problem.support, problem.density or 0).has(point):
+            placed = witness.values | {point: _inside(values[point], problem.support, witness)}
+            if _satisfies(problem, placed):
+                witness.values.update(placed)
     if witness.sign(problem.offset, or_zero=True) < 0:
         raise InputError(f"The offset must not be negative, but it is {problem.offset}.")
     field = Field(witness)

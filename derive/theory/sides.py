@@ -36,7 +36,7 @@ class Local:
 
 def expand(setting: Setting, family: Family, side: int, qualifier: str = "") -> Local:
     problem, field = setting.problem, setting.field
-    formula = {"m": problem.regression, "f": problem.density, "s": problem.variance}[family]
+    formula = problem.formula(family)
     if formula is None:
         return Local(
             Series(field, lambda k: _generic(setting, family, k, qualifier) * side**k), False
@@ -179,30 +179,30 @@ class Estimand:
     limits: tuple[Element, Element] | None = None
 
 
-def estimand(setting: Setting, regression: dict[int, Local]) -> Estimand:
+def estimand(setting: Setting, regression: dict[int, Local], family: Family) -> Estimand:
     problem, field, deriv = setting.problem, setting.field, setting.problem.deriv
     limit = {side: field.clean(m.series.at(deriv) * side**deriv) for side, m in regression.items()}
     if len(regression) == 1:
         (side,) = regression
         if problem.offset == 0:
-            _require_derivative(setting, regression[side].series, side)
+            _require_derivative(setting, regression[side].series, side, family)
         return Estimand(limit[side], SIDE_NAMES[side])
     chosen = {"left": [-1], "right": [1]}.get(problem.target or "", [1, -1])
     for side in chosen:
-        _require_derivative(setting, regression[side].series, side)
+        _require_derivative(setting, regression[side].series, side, family)
     gaps = [
         regression[1].series.at(r) - regression[-1].series.at(r) * (-1) ** r
         for r in range(deriv + 1)
     ]
     agree = all(map(field.is_zero, gaps))
-    value = None if deriv or problem.target else _value_at_point(setting)
+    value = None if deriv or problem.target else _value_at_point(setting, family)
     if agree and (value is None or field.is_zero(value - limit[1])):
         return Estimand(limit[1], "right")
     if problem.target:
         value = field.total(limit[side] for side in chosen) * Fraction(1, len(chosen))
     if value is None:
         left, right = (arranged(limit[side] * factorial(deriv)) for side in (-1, 1))
-        what = f"derivative {deriv} of m" if deriv else "m"
+        what = f"derivative {deriv} of {family}" if deriv else family
         raise InputError(
             f"The target must have a value, but {what} has none at x = {problem.point}: its limit "
             f"is {left} from the left and {right} from the right. Choose --target left, right "
@@ -211,9 +211,9 @@ def estimand(setting: Setting, regression: dict[int, Local]) -> Estimand:
     return Estimand(value, problem.target, (limit[-1], limit[1]))
 
 
-def _value_at_point(setting: Setting) -> Element | None:
+def _value_at_point(setting: Setting, family: Family) -> Element | None:
     """What a formula with branches gives at x itself, if anything."""
-    formula = setting.problem.regression
+    formula = setting.problem.formula(family)
     if formula is None or not formula.has(*SWITCHING):
         return None
     try:
@@ -223,12 +223,12 @@ def _value_at_point(setting: Setting) -> Element | None:
         return None
 
 
-def _require_derivative(setting: Setting, series: Series, side: int) -> None:
+def _require_derivative(setting: Setting, series: Series, side: int, family: Family) -> None:
     deriv = setting.problem.deriv
     for power, _ in series.terms(deriv):
         if power.denominator != 1:
             raise InputError(
-                f"The target must be finite, but derivative {deriv} of m is infinite at x = "
-                f"{setting.problem.point}: to the {SIDE_NAMES[side]}, m has a term in the power "
+                f"The target must be finite, but derivative {deriv} of {family} is infinite at x = "
+                f"{setting.problem.point}: to the {SIDE_NAMES[side]}, it has a term in the power "
                 f"{power} of the distance. Lower --deriv, or move x."
             )

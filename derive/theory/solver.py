@@ -72,16 +72,20 @@ class Weights:
 
 
 def _singular(window: Window, degree: int) -> InputError:
+    return InputError(
+        f"A fit of degree {degree} needs a regular moment matrix, but {_cause(window, degree)}, so "
+        "the leading moment matrix is singular. Use another degree or a non-negative kernel."
+    )
+
+
+def _cause(window: Window, degree: int) -> str:
+    if window.dimension > 1:
+        return "the kernel is negative in places"
     moments = [
         window.field.clean(window.moment_integral((j, 0)).at(0)) for j in range(2 * degree + 1)
     ]
     if not any(moments):
-        cause = "the kernel gives no weight to the side on which the observations lie"
-    elif window.symmetric and degree and not window.vanishing and not moments[2]:
-        cause = "μ₂ = 0"
-    else:
-        cause = f"the moments 0 to {2 * degree} are {', '.join(str(arranged(m)) for m in moments)}"
-    return InputError(
-        f"A fit of degree {degree} needs a regular moment matrix, but {cause}, so the leading "
-        "moment matrix is singular. Use another degree or a non-negative kernel."
-    )
+        return "the kernel gives no weight to the side on which the observations lie"
+    if window.symmetric and degree and not window.vanishing and not moments[2]:
+        return "μ₂ = 0"
+    return f"the moments 0 to {2 * degree} are {', '.join(str(arranged(m)) for m in moments)}"

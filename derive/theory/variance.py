@@ -44,8 +44,10 @@ def require_noise(window: Window) -> None:
             )
 
 
-def variance_expansion(fits: Sequence[Weights], order: Fraction | None) -> Expansion:
-    """Of the sum of independent fits: through h^order, or the leading term."""
+def variance_expansion(
+    fits: Sequence[Weights], order: Fraction | None, less: Series | None = None
+) -> Expansion:
+    """Of the sum of independent fits: less any other series: through h^order, or its first term."""
     series = series_sum([variance_series(weights) for weights in fits])
     window = fits[0].window
     noises = [piece.noise for w in fits for piece in w.window.pieces if piece.noise]
@@ -55,8 +57,11 @@ def variance_expansion(fits: Sequence[Weights], order: Fraction | None) -> Expan
     ):
         return Expansion((), series.start if order is None else plain(order), None)
     through = series.start + _noise_order(noises) if order is None else plain(order)
-    terms = tuple(Term(*term) for term in series.terms(through))
+    terms = tuple(Term(*term) for term in (series - less if less else series).terms(through))
     remainder = window.next_power(series, through, series.start)
+    if less:
+        later = (power for power, _ in less.terms(remainder) if power > through)
+        remainder = next(later, remainder)
     if tail := window.setting.kernel and window.setting.kernel.tail:
         remainder = within_reach(tail, through, remainder, series.start - 2 * fits[0].degree)
     return Expansion(terms, through, remainder)

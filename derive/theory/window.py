@@ -52,8 +52,10 @@ class Window:
     `only_side` keeps the fit to one side of the point, as at a cutoff.
     """
 
-    # The number of regressors.
+    estimator = "local"
+    # The number of regressors, and the function whose value or derivative is the target.
     dimension = 1
+    target_family: Family = "m"
 
     def __init__(self, setting: Setting, with_noise: bool = False, only_side: int = 0) -> None:
         problem, field = setting.problem, setting.field
@@ -78,7 +80,7 @@ class Window:
         self.irregular = {
             name for name, parts in local.items() if any(p.one_sided for p in parts.values())
         }
-        self.estimand = sides.estimand(setting, local["m"])
+        self.estimand = sides.estimand(setting, local["m"], self.target_family)
         self.setting = self._settled()
         self.vanishing, self.scale, scaled = self._normalised(density)
         self.grid = common_grid(list(scaled.values()))[1]

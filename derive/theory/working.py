@@ -4,7 +4,7 @@ Each T_j is multiplied by its cofactor, and the terms that vanish in the sum are
 must then give the solver's answer, which was reached without those terms.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import factorial
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from derive.algebra.element import Element
 from derive.algebra.matrices import determinant
 from derive.algebra.series import Power, Series, series_sum
 from derive.errors import CheckError
+from derive.generic import generic
 from derive.theory.derivation import Fit
 from derive.theory.exactness import series_hold_throughout
 from derive.theory.expansion import Expansion, Term
-from derive.theory.window import Piece, Window, times
+from derive.theory.window import Monomial, Piece, Window, times
 
 
 class Contribution(NamedTuple):
@@ -57,89 +58,104 @@ class Working:
 
 
 def work_out(fit: Fit, at_least: Power = 0) -> Working:
-    """Through the leading term, or through `at_least` if that is later and was derived."""
+    """Through the leading term, or through `at_least` if that is later and was derived.
+
+    With several regressors a determinant would be huge, so the cofactors are divided by it, and
+    the products are gathered by the degree of their monomials.
+    """
     solution, bias = fit.solution, fit.bias
     window, field, weights = solution.window, solution.field, solution.weights
     power = bias.leading.power if bias.leading else min(solution.usual, bias.through)
     power = max(power, min(at_least, bias.through))
-    top = power + window.deriv
+    top, basis, single = power + window.deriv, weights.basis, window.dimension == 1
+    nothing, whole = (Series.polynomial(field, [value]) for value in (field.zero, field.one))
+    if single:
+        whole = determinant([[window.moment_integral(times(i, j)) for j in basis] for i in basis])
 
-    sources = _sources(window, top)
-    moments = [[window.moment_integral(times(i, j)) for j in weights.basis] for i in weights.basis]
-    whole = determinant(moments)
-    parts = [
-        {r: _t_part(window, j, r, terms) for r, terms in sources.items()}
-        for j in range(len(moments))
-    ]
+    sources = _sources(window, baseline_degree(fit), top)
+    parts = [{r: _t_part(window, j, r, terms) for r, terms in sources.items()} for j in basis]
+    cofactors = [whole * weights.series(k) for k in range(len(basis))]
     products = [
-        {r: cofactor * part for r, part in row.items()}
-        for cofactor, row in zip(
-            (whole * weights.series(j) for j in range(len(parts))), parts, strict=True
-        )
+        {
+            r: series_sum(
+                [
+                    c * row[r]
+                    for j, c, row in zip(basis, cofactors, parts, strict=True)
+                    if sum(j) == degree
+                ]
+            )
+            for r in sources
+        }
+        for degree in range(fit.degree + 1)
     ]
     sums = {r: series_sum([row[r] for row in products]) for r in sources}
-    nothing = Series.polynomial(field, [field.zero])
     numerator = series_sum([nothing, *sums.values()])
     _require_agreement(numerator, whole * solution.series, window, top)
 
-    scale = window.scale if window.setting.problem.density is None else field.one
-    size = scale ** len(moments)
+    scale = (
+        field.generator(generic("f", 0)) if window.setting.problem.density is None else field.one
+    )
+    size = scale ** len(basis) if single else field.one
 
-    def cut(
-        series: Series, through: Power, parity: Power, factor: Element, whole_sum: bool
-    ) -> Expansion:
+    def cut(series: Series, through: Power, parity: Power, factor: Element) -> Expansion:
         terms = tuple(Term(p, (c * factor).reduced()) for p, c in series.terms(through))
-        complete = whole_sum and series.end is not None and series.end <= through
-        if complete and series_hold_throughout(window):
-            return Expansion(terms, through, None)
         return Expansion(terms, through, _remainder(window, through, parity))
 
-    depth = max(top - min([window.deriv + 1, *sources]), 0)
+    def moment(monomial: Monomial) -> Expansion:
+        series, depth = (
+            window.moment_integral(monomial),
+            max(top - min([window.deriv + 1, *sources]), 0),
+        )
+        found = cut(series, depth, sum(monomial), scale)
+        complete = series.end is not None and series.end <= depth and series_hold_throughout(window)
+        return replace(found, remainder=None) if complete else found
+
+    def marked(row: dict[Power, Series]) -> tuple[Contribution, ...]:
+        found = (
+            Contribution(p, r, (c * size).reduced(), field.is_zero(sums[r].at(p)))
+            for r, series in row.items()
+            for p, c in series.terms(top)
+        )
+        return tuple(sorted(found, key=lambda part: (part.power, -part.source)))
+
+    listed = single or fit.degree <= 1
     flat = solution.parts(power).get(top, field.zero)
     return Working(
         fit,
         power,
-        tuple(
-            cut(window.moment_integral((j, 0)), depth, j, scale, True)
-            for j in range(2 * fit.degree + 1)
+        s=tuple(map(moment, window.basis(2 * fit.degree))) if listed else (),
+        t=tuple(
+            cut(series_sum([nothing, *row.values()]), top, sum(j), scale)
+            for j, row in zip(basis, parts, strict=True)
+            if listed
         ),
-        tuple(
-            cut(series_sum([nothing, *row.values()]), top, j, scale, False)
-            for j, row in enumerate(parts)
-        ),
-        tuple(
-            tuple(
-                sorted(
-                    (
-                        Contribution(p, r, (c * size).reduced(), field.is_zero(sums[r].at(p)))
-                        for r, series in row.items()
-                        for p, c in series.terms(top)
-                    ),
-                    key=lambda part: (part.power, -part.source),
-                )
-            )
-            for row in products
-        ),
-        cut(numerator, top, window.deriv, size, False),
-        cut(whole, 0, 0, size, False),
-        field.clean(flat),
-        field.clean(solution.series.at(power) - flat),
+        products=tuple(map(marked, products)),
+        numerator=cut(numerator, top, window.deriv, size),
+        determinant=cut(whole, 0, 0, size),
+        curvature=field.clean(flat),
+        design=field.clean(solution.series.at(power) - flat),
     )
 
 
-def _sources(window: Window, top: Power) -> dict[Power, list[tuple[Piece, Element]]]:
-    """The terms of m, less its Taylor polynomial of the target's degree, by their power."""
+def baseline_degree(fit: Fit) -> int:
+    """The degree of the Taylor polynomial that is taken off m before the steps start."""
+    window = fit.solution.window
+    return window.deriv if window.dimension == 1 else max(fit.degree - 1, 0)
+
+
+def _sources(window: Window, baseline: int, top: Power) -> dict[Power, list[tuple[Piece, Element]]]:
+    """The terms of m above the baseline, by their power."""
     found: dict[Power, list[tuple[Piece, Element]]] = {}
     for piece in window.pieces:
-        for r, coefficient in window.residual(piece, window.deriv).terms(top):
+        for r, coefficient in window.residual(piece, baseline).terms(top):
             found.setdefault(r, []).append((piece, coefficient))
     return found
 
 
-def _t_part(window: Window, j: int, r: Power, terms: list[tuple[Piece, Element]]) -> Series:
+def _t_part(window: Window, j: Monomial, r: Power, terms: list[tuple[Piece, Element]]) -> Series:
     return series_sum(
         [
-            window.integral(piece, times((j, 0), monomial)).scaled(c, r)
+            window.integral(piece, times(j, monomial)).scaled(c, r)
             for piece, coefficient in terms
             for monomial, c in window.regression_term(piece, r, coefficient)
         ]

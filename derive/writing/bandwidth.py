@@ -7,7 +7,7 @@ from sympy import Expr
 
 from derive.document import Block, Callout, Paragraph, Row, Text
 from derive.functions.balls import value_of
-from derive.generic import generic
+from derive.generic import Generic
 from derive.problem import N, X, symbol
 from derive.theory.integrated import CENTRAL_SHARE, GENERIC_INTERVAL, Integrated, Integration
 from derive.theory.mse import MseFit
@@ -25,7 +25,7 @@ from derive.writing.formulas import (
     value_tex,
 )
 from derive.writing.printer import as_typed, inline, join_terms, tex
-from derive.writing.prose import capitalised, chain, display, fit_name, say, spans
+from derive.writing.prose import capitalised, chain, display, say, spans
 from derive.writing.terms import Terms
 
 BIAS, VARIANCE = symbol("B"), symbol("V")
@@ -52,12 +52,12 @@ def criterion_tex(optimum: Optimum) -> str:
 
 
 def bandwidth_name(fit: MseFit, overall: bool = False) -> str:
-    subscript = Terms(fit.weights.window).subscript(fit.degree)
+    subscript = Terms(fit.window).subscript(fit.degree)
     return rf"h_{{{subscript}}}^{{\mathrm{{{'global' if overall else 'opt'}}}}}"
 
 
 def error_name(fit: MseFit, overall: bool = False) -> str:
-    subscript = Terms(fit.weights.window).subscript(fit.degree)
+    subscript = Terms(fit.window).subscript(fit.degree)
     return rf"\mathrm{{{'AIMSE' if overall else 'AMSE'}}}_{{{subscript}}}"
 
 
@@ -73,7 +73,7 @@ def no_optimum(fit: MseFit, absent: NoOptimum, overall: bool = False) -> Paragra
     return Paragraph(
         (
             Text(
-                f"There is no best {kind} bandwidth for the {fit_name(fit.degree)} fit: "
+                f"There is no best {kind} bandwidth for the {Terms(fit.window).name(fit.degree)}: "
                 f"{absent.reason}."
             ),
         )
@@ -92,13 +92,13 @@ def pointwise(fit: MseFit, working: Working | None) -> list[Block]:
         working
         and working.power == optimum.bias_power
         and working.design
-        and has_ordinary_design(fit.weights.window)
+        and has_ordinary_design(fit.window)
     )
     steps = [_split_tex(working)] if working and split else []
     result = display(*optimum_rows(fit, optimum), label=f"bandwidth-{fit.degree}")
     return [
         say(
-            f"The {fit_name(fit.degree)} fit has the leading bias "
+            f"The {Terms(fit.window).name(fit.degree)} has the leading bias "
             f"${inline.product(BIAS, h_to(optimum.bias_power))}$",
             "and the leading variance "
             f"${inline(VARIANCE * h_to(-optimum.variance_power) / N)}$, with",
@@ -116,7 +116,9 @@ def pointwise(fit: MseFit, working: Working | None) -> list[Block]:
             Row(bandwidth_name(fit), tex(letters.bandwidth)),
         ),
         say(_rates(optimum), _design_effect(working, optimum) if working and split else ""),
-        Callout(spans(f"{capitalised(fit_name(fit.degree))} bandwidth"), (result,)),
+        Callout(
+            spans(f"{capitalised(Terms(fit.window).adjective(fit.degree))} bandwidth"), (result,)
+        ),
     ]
 
 
@@ -154,8 +156,12 @@ def _design_effect(working: Working, optimum: Optimum) -> str:
 
 
 def range_sentence(integration: Integration) -> str:
-    problem, span = integration.problem, f"${interval_tex(*integration.interval)}$"
-    weight = "$f$" if problem.weight is None else f"$W(t) = {as_typed(problem.weight)}$"
+    span = f"${interval_tex(*integration.interval)}$"
+    weight = (
+        "$f$"
+        if integration.weight.has(Generic)
+        else rf"$\omega(t) = {as_typed(integration.weight)}$"
+    )
     if integration.central:
         span += (
             f", which holds the central {CENTRAL_SHARE:.0%} of the design; over its whole "
@@ -164,7 +170,8 @@ def range_sentence(integration: Integration) -> str:
         )
     elif integration.interval == GENERIC_INTERVAL:
         span = f"any bounded interval {span} inside the support"
-    return f"The error is weighted by {weight} and integrated over {span}."
+    weighted = "" if integration.weight == 1 else f"weighted by {weight} and "
+    return f"For a global bandwidth the error is {weighted}integrated over {span}."
 
 
 def overall(fit: MseFit, integration: Integration) -> list[Block]:
@@ -173,7 +180,7 @@ def overall(fit: MseFit, integration: Integration) -> list[Block]:
         return [no_optimum(fit, found, overall=True)]
     optimum, interior = found.optimum, found.interior.pointwise
     assert isinstance(interior, Optimum)
-    weight = generic("f", 0) if integration.problem.weight is None else sp.Function("W")(X)
+    weight = integration.weight if integration.problem.weight is None else sp.Function(r"\omega")(X)
     integrals = [
         Row(
             f"I_{{{name}}}", tex(sp.Integral(sp.Mul(integrand, weight), (X, *integration.interval)))
@@ -182,13 +189,19 @@ def overall(fit: MseFit, integration: Integration) -> list[Block]:
     ]
     rows = []
     for integral, value in zip(integrals, (optimum.squared_bias, optimum.variance), strict=True):
-        rows += [integral, *value_rows("", value)]
+        # A generic integral is not worked out any further.
+        stays = (
+            value.has(sp.Integral)
+            and integration.problem.density is None is integration.problem.regression
+        )
+        rows += value_rows(integral.left, value) if stays else [integral, *value_rows("", value)]
     letters = replace(optimum, squared_bias=symbol("I_B"), variance=symbol("I_V"), sample_size=N)
     result = display(*optimum_rows(fit, optimum, overall=True), label=f"global-{fit.degree}")
     neglected = edge_sentence(fit, found)
     return [
         say(
-            f"For the {fit_name(fit.degree)} fit, integrate the interior squared bias and variance:"
+            f"For the {Terms(fit.window).name(fit.degree)}, integrate the interior squared bias "
+            "and variance:"
         ),
         display(*rows),
         say("The asymptotic integrated error has the same form as at a point:"),
@@ -197,7 +210,7 @@ def overall(fit: MseFit, integration: Integration) -> list[Block]:
             Row(bandwidth_name(fit, True), tex(letters.bandwidth)),
         ),
         Callout(
-            spans(f"{capitalised(fit_name(fit.degree))} global bandwidth"),
+            spans(f"{capitalised(Terms(fit.window).adjective(fit.degree))} global bandwidth"),
             (result, *([say(neglected)] if neglected else [])),
         ),
     ]
@@ -219,7 +232,8 @@ def edge_sentence(fit: MseFit, found: Integrated) -> str:
         else f"is of the same order as the interior's, ${power_tex(own)}$"
     )
     return (
-        f"The {fit_name(fit.degree)} global bandwidth ignores the {kind}. Its share of the error, "
+        f"The {Terms(fit.window).adjective(fit.degree)} global bandwidth ignores the {kind}. Its "
+        "share of the error, "
         f"next to {points}, "
         f"{effect}. An `--interval` away from there avoids it."
     )

@@ -20,6 +20,7 @@ from derive.writing.prose import (
     say,
     spans,
 )
+from derive.writing.terms import Terms
 
 
 def title(derivation: Derivation, quantity: str = "Bias") -> Spans:
@@ -73,7 +74,10 @@ def derivation_steps(derivation: Derivation, shown: Sequence[Shown], level: int 
 
 
 def check_table(derivation: Derivation, evidence: Evidence) -> list[Block]:
-    columns = [(fit_name(fit.degree), fit.bias.remainder) for fit in derivation.fits]
+    columns = [
+        (Terms(derivation.window).adjective(fit.degree), fit.bias.remainder)
+        for fit in derivation.fits
+    ]
     table = checking.table("bias", columns, evidence.table())
     values = checking.test_values(derivation.window, evidence)
     return (

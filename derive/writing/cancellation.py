@@ -37,7 +37,7 @@ def _names(working: Working) -> tuple[list[tuple[str, int]], str, str]:
     return products, rf"\sum_{{j=0}}^{{{degree}}} C_{{j}} T_{{j}}", "D"
 
 
-def _product_tex(parts: Sequence[Contribution], sign: int, working: Working) -> str:
+def product_tex(parts: Sequence[Contribution], sign: int, working: Working) -> str:
     written = []
     for part in parts:
         term = term_tex(part.power, part.value * sign)
@@ -49,7 +49,7 @@ def _product_tex(parts: Sequence[Contribution], sign: int, working: Working) -> 
 def product_rows(workings: Sequence[Working]) -> list[Row]:
     rows = []
     for j, (name, sign) in enumerate(_names(workings[0])[0]):
-        rows += chain(name, *(_product_tex(w.products[j], sign, w) for w in workings))
+        rows += chain(name, *(product_tex(w.products[j], sign, w) for w in workings))
     return rows
 
 
@@ -67,7 +67,7 @@ def solution(shown: Shown) -> list[Block]:
                 "average:"
             ),
             quotient,
-            say(design_verdict(shown)),
+            say(_origin_of_design_term(own), design_verdict(shown)),
             *conclusion(shown),
         ]
     if degree == 1:
@@ -97,6 +97,18 @@ def solution(shown: Shown) -> list[Block]:
         ),
         *conclusion(shown),
     ]
+
+
+def _origin_of_design_term(working: Working) -> str:
+    window = working.fit.solution.window
+    if not (
+        window.symmetric and working.design and working.power == 2 and has_ordinary_design(window)
+    ):
+        return ""
+    return (
+        "The first-order terms of $m$ and $f$ are each odd in $u$, but their product is even, so "
+        "symmetry does not remove it from $T_{0}$. This is the design term."
+    )
 
 
 def in_brief(shown: Shown) -> list[Block]:
@@ -151,7 +163,7 @@ def design_verdict(shown: Shown) -> str:
         start = (
             "Not every design term cancels: one"
             if design
-            else "The design term does not cancel: it"
+            else "The design term has nothing to cancel against, and"
         )
         sentences.append(f"{start} survives {order}.")
     elif design:
@@ -227,12 +239,15 @@ def conclusion(shown: Shown) -> list[Block]:
                     f"order ${power_tex(fit.bias.leading.power)}$."
                 )
             )
-    remark = remainder_sentence(fit)
-    body: tuple[Block, ...] = (
-        display(*result_rows(fit), label=f"bias-{fit.degree}"),
-        *([say(remark)] if remark else []),
-    )
-    return [*blocks, Callout(spans(f"{capitalised(fit_name(fit.degree))} bias"), body)]
+    return [*blocks, result(fit)]
+
+
+def result(fit: Fit) -> Callout:
+    body: list[Block] = [display(*result_rows(fit), label=f"bias-{fit.degree}")]
+    if remark := remainder_sentence(fit):
+        body.append(say(remark))
+    lead = capitalised(Terms(fit.solution.window).adjective(fit.degree))
+    return Callout(spans(f"{lead} bias"), tuple(body))
 
 
 def result_rows(fit: Fit) -> list[Row]:
@@ -240,7 +255,7 @@ def result_rows(fit: Fit) -> list[Row]:
 
 
 def remainder_sentence(fit: Fit) -> str:
-    bias, name = fit.bias, fit_name(fit.degree)
+    bias, name = fit.bias, Terms(fit.solution.window).adjective(fit.degree)
     if bias.exact and bias.terms:
         return f"The {name} result is exact: nothing remains once $h$ is small enough."
     if bias.exact:

@@ -48,14 +48,15 @@ def test_values(window: Window, evidence: Evidence) -> str:
     """The sentence that names what stands in for generic functions and free parameters."""
     problem = window.setting.problem
     used = []
-    if problem.regression is None:
+    regression = window.estimator != "kde"
+    if regression and problem.regression is None:
         used.append(f"m(t) = {_stand_in_tex('m')}")
     if problem.density is None:
         used.append(f"f(t) = {_stand_in_tex('f')}")
-    if window.with_noise and problem.variance is None:
+    if regression and window.with_noise and problem.variance is None:
         used.append(rf"\sigma^{{2}}(t) = {_stand_in_tex('s')}")
     if problem.kernel is None:
-        kernel = standins.KERNEL
+        kernel = standins.kernel(0 if regression else window.deriv)
         used.append(rf"K(u) = {inline(kernel.formula)}\text{{ on }}{interval_tex(*kernel.support)}")
     irrelevant = {X} if (problem.regression, problem.density) == (None, None) else set()
     for symbol, value in sorted(evidence.parameters.items(), key=lambda pair: pair[0].name):

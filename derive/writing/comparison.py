@@ -10,7 +10,8 @@ from derive.theory.exhibit import Shown
 from derive.theory.window import Window
 from derive.theory.working import Working
 from derive.writing.cancellation import has_ordinary_design
-from derive.writing.formulas import listed, numeric_value, power_tex, term_tex
+from derive.writing.formulas import h_to, listed, numeric_value, power_tex, term_tex
+from derive.writing.printer import inline
 from derive.writing.prose import capitalised, display, fit_name, say, spans
 from derive.writing.terms import Terms
 
@@ -50,6 +51,10 @@ def split(shown: Sequence[Shown]) -> list[Block]:
         ]
         return [lead, display(*rows)]
     header = tuple(map(spans, ("Fit", f"{capitalised(first)} term", "Design term", "Sum")))
+    cells = [
+        [inline.product(h_to(w.power), arranged(part)) for part in (w.curvature, w.design, w.total)]
+        for w in workings
+    ]
     body = tuple(
         (spans(capitalised(fit_name(w.fit.degree))), *(spans(f"${cell}$") for cell in row))
         for w, row in zip(workings, cells, strict=True)
@@ -68,7 +73,7 @@ def interpretation(shown: Sequence[Shown]) -> list[Block]:
         paragraphs.append(" ".join([_tilt(average, window), _bend(average, window)]))
     elif average and window.inward and average.power == 1 and average.total:
         paragraphs.append(_one_sided(average, window))
-    paragraphs.append(" ".join(_direction(working, window) for working in workings.values()))
+    paragraphs.append(_directions(list(workings.values()), window))
     return [say(paragraph) for paragraph in paragraphs if paragraph.strip()]
 
 
@@ -155,13 +160,17 @@ def _one_sided(working: Working, window: Window) -> str:
     return f"{cause}, so the slope of $m$ shifts it at first order."
 
 
-def _direction(working: Working, window: Window) -> str:
-    leading = working.fit.bias.leading
-    sign = leading and known_sign(leading.coefficient, window)
-    if not sign:
-        return ""
-    name = fit_name(working.fit.degree)
-    return f"For small $h$ the {name} fit lies {'above' if sign > 0 else 'below'} the target."
+def _directions(workings: Sequence[Working], window: Window) -> str:
+    names: dict[int, list[str]] = {}
+    for fit in (working.fit for working in workings):
+        if sign := fit.bias.leading and known_sign(fit.bias.leading.coefficient, window):
+            names.setdefault(sign, []).append(fit_name(fit.degree))
+    clauses = [
+        f"the {listed(fits)} {'fits lie' if len(fits) > 1 else 'fit lies'} "
+        f"{'above' if sign > 0 else 'below'} the target"
+        for sign, fits in names.items()
+    ]
+    return f"For small $h$, {', while '.join(clauses)}." if clauses else ""
 
 
 def scope(shown: Sequence[Shown]) -> Block:

@@ -7,15 +7,15 @@ from typing import Any
 from sympy import Basic
 
 from derive.algebra.export import to_text
-from derive.functions.balls import ZERO_DIGITS
 from derive.numeric.check import Verdict
 from derive.numeric.evidence import Evidence
-from derive.problem import Problem
+from derive.problem import H, Problem
 from derive.theory.derivation import Derivation, Unfitted
 from derive.theory.expansion import Expansion
 from derive.theory.kernels import KernelShape
 from derive.theory.window import Window
 from derive.writing.formulas import number_text
+from derive.writing.statement import notes
 
 SCHEMA = 1
 Data = dict[str, Any]
@@ -38,12 +38,8 @@ def kernel(shape: KernelShape | None) -> Data | str:
 
 def problem(window: Window) -> Data:
     read = window.setting.problem
-    notes = list(read.notes)
-    if window.field.unproved_zero:
-        notes.append(
-            f"A constant that vanishes to {ZERO_DIGITS} digits was taken to be zero without proof."
-        )
     found: Data = {
+        "estimator": "kde" if window.estimator == "kde" else "local",
         "m": formula(read.regression),
         "f": formula(read.density),
         "design": read.design_name,
@@ -53,8 +49,15 @@ def problem(window: Window) -> Data:
         "boundary": None if window.only_side else read.boundary,
         "offset": str(read.offset),
         "parameters": sorted(map(str, window.field.witness.values)),
-        "notes": notes,
+        "notes": notes(window),
     }
+    if several := read.regressors:
+        found |= {
+            "vars": list(several.names),
+            "x": list(map(str, several.point)),
+            "kernel_form": "spherical" if several.spherical else "product",
+            "bandwidths": [str(ratio * H) for ratio in several.ratios],
+        }
     if window.estimand.limits:
         value = window.estimand.coefficient * factorial(window.deriv)
         found["target"] = {"from": window.estimand.source or "value at x", "value": to_text(value)}
@@ -65,7 +68,13 @@ def problem(window: Window) -> Data:
             "f_divided_by": str(window.setting.given_mass),
             "discontinuity": read.discontinuity,
         }
-    return found
+    unused = ("m", "variance") if window.estimator == "kde" else ()
+    return {key: value for key, value in found.items() if key not in unused}
+
+
+def degree(window: Window, fitted: int) -> int | None:
+    """A density estimate fits no polynomial."""
+    return None if window.estimator == "kde" else fitted
 
 
 def expansion(series: Expansion) -> Data:
@@ -113,7 +122,7 @@ def bias(derivation: Derivation, evidence: Evidence) -> Data:
     read = derivation.problem
     fits = [
         {
-            "degree": fit.degree,
+            "degree": degree(derivation.window, fit.degree),
             "deriv": read.deriv,
             "bias": expansion(fit.bias) | at_bandwidths(read, evidence, k),
             "conditions": list(map(str, fit.conditions)),

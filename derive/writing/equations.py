@@ -15,7 +15,7 @@ from derive.theory.window import Window
 from derive.theory.working import Working, taylor_terms
 from derive.writing.formulas import expansion_tex, maths_list, value_tex
 from derive.writing.printer import inline
-from derive.writing.prose import chain, display, say
+from derive.writing.prose import chain, compactly, display, say
 from derive.writing.terms import Terms
 
 
@@ -119,7 +119,7 @@ def moment_integrals(shown: Sequence[Shown]) -> list[Block]:
         for j in range(count):
             deepest = _deepest([one for one in shown if j < len(_integrals(one.own, letter))])
             steps = (expansion_tex(_integrals(working, letter)[j]) for working in deepest.both)
-            rows += chain(f"{letter}_{{{j}}}", *steps)
+            rows += compactly(chain(f"{letter}_{{{j}}}", *steps))
     if window.symmetric:
         remark = "The kernel is symmetric, so odd powers of $u$ drop out."
     elif window.inward:

@@ -43,10 +43,10 @@ def _overall(integration: Integration | None, found: Integrated | NoOptimum) -> 
     if isinstance(found, NoOptimum):
         return optimum("global", found)
     assert integration
-    weight = integration.problem.weight
+    weight = integration.weight
     return optimum("global", found.optimum) | {
         "global_interval": list(map(str, integration.interval)),
-        "global_weight": "f" if weight is None else str(weight),
+        "global_weight": "f" if weight.has(Generic) else str(weight),
         "global_neglects": [
             {
                 "point": str(edge.point),
@@ -62,7 +62,7 @@ def mse(derivation: MseDerivation, integration: Integration | None, checked: Mse
     problem, fits = derivation.problem, []
     for k, fit in enumerate(derivation.fits):
         entry = {
-            "degree": fit.degree,
+            "degree": data.degree(fit.window, fit.degree),
             "deriv": problem.deriv,
             "bias": data.expansion(fit.bias) | data.at_bandwidths(problem, checked.bias, k),
             "variance": data.expansion(fit.variance)

@@ -85,12 +85,15 @@ def report(
     for fit, one in zip(derivation.fits, shown[0], strict=True):
         blocks += bandwidth.pointwise(fit, None if window.only_side else one.own)
     if integration:
-        blocks += [heading("One bandwidth for the whole curve"), *_range(derivation, integration)]
+        blocks += [
+            heading("One bandwidth for the whole curve"),
+            *range_blocks(derivation, integration),
+        ]
         blocks += [b for fit in derivation.fits for b in bandwidth.overall(fit, integration)]
     blocks += [
         heading("Numerical check"),
         checking.method(combined(checked.verdicts)),
-        *_tables(derivation, checked),
+        *tables(derivation, checked),
     ]
     return finished(_title(derivation), blocks, derivation.problem.notation)
 
@@ -99,7 +102,7 @@ def _conditions(derivation: MseDerivation) -> list[Basic]:
     return list(dict.fromkeys(c for fit in derivation.fits for c in fit.conditions))
 
 
-def _range(derivation: MseDerivation, integration: Integration) -> list[Block]:
+def range_blocks(derivation: MseDerivation, integration: Integration) -> list[Block]:
     found = any(isinstance(integration.of(fit.degree), Integrated) for fit in derivation.fits)
     return [say(bandwidth.range_sentence(integration))] if found else []
 
@@ -133,8 +136,8 @@ def _jump_steps(derivation: MseDerivation, shown: Sequence[Sequence[Shown]]) -> 
     return blocks + [cancellation.unfitted(refusal) for refusal in derivation.unfitted]
 
 
-def _tables(derivation: MseDerivation, checked: MseEvidence) -> list[Block]:
-    names = [fit_name(fit.degree) for fit in derivation.fits]
+def tables(derivation: MseDerivation, checked: MseEvidence) -> list[Block]:
+    names = [Terms(fit.window).adjective(fit.degree) for fit in derivation.fits]
     bias = checking.table(
         "bias",
         [(n, f.bias.remainder) for n, f in zip(names, derivation.fits, strict=True)],
@@ -167,27 +170,31 @@ def result_rows(fit: MseFit, integration: Integration | None) -> list[Row]:
 def summary(
     derivation: MseDerivation, integration: Integration | None, checked: MseEvidence
 ) -> Document:
+    return finished(
+        _title(derivation), in_brief(derivation, integration, checked), derivation.problem.notation
+    )
+
+
+def in_brief(
+    derivation: MseDerivation,
+    integration: Integration | None,
+    checked: MseEvidence,
+    extra: Sequence[Block] = (),
+) -> list[Block]:
     problem = derivation.problem
     blocks = _as_read(derivation)
     for fit in derivation.fits:
         blocks.append(display(*on_one_line(result_rows(fit, integration))))
         if isinstance(fit.pointwise, NoOptimum):
             blocks.append(bandwidth.no_optimum(fit, fit.pointwise))
-        found = integration and integration.of(fit.degree)
+        found = integration.of(fit.degree) if integration else None
         if isinstance(found, NoOptimum):
             blocks.append(bandwidth.no_optimum(fit, found, overall=True))
         elif found and found.neglected:
             blocks.append(say(bandwidth.edge_sentence(fit, found)))
     blocks += map(cancellation.unfitted, derivation.unfitted)
-    remarks = [statement.conditions_sentence(_conditions(derivation), problem)]
-    if integration and _range(derivation, integration):
-        remarks.insert(
-            0,
-            bandwidth.range_sentence(integration).replace(
-                "The error", "For a global bandwidth the error"
-            ),
-        )
-    blocks += [say(*remarks)] if any(remarks) else []
-    blocks += _tables(derivation, checked) if problem.bandwidths else []
-    blocks.append(checking.verdict_line(combined(checked.verdicts)))
-    return finished(_title(derivation), blocks, problem.notation)
+    blocks += range_blocks(derivation, integration) if integration else []
+    if sentence := statement.conditions_sentence(_conditions(derivation), problem):
+        blocks.append(say(sentence))
+    blocks += [*extra, *(tables(derivation, checked) if problem.bandwidths else [])]
+    return [*blocks, checking.verdict_line(combined(checked.verdicts))]

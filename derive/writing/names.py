@@ -4,15 +4,9 @@ import re
 
 from sympy import Symbol
 
-from derive.generic import Generic
+from derive.generic import GREEK, Generic
 from derive.problem import H, N, T, U, X
 
-GREEK = {
-    "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa",
-    "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi",
-    "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi",
-    "Omega",
-}  # fmt: skip
 SIDES = {"": "x", "left": "x^{-}", "right": "x^{+}"}
 
 
@@ -31,10 +25,15 @@ def symbol_tex(symbol: Symbol) -> str:
 
 
 def _generic_tex(symbol: Generic) -> str:
-    if symbol.family in ("mu", "nu"):
+    if symbol.qualifier.startswith("d"):
+        return rf"\nu_{{{symbol.order}}}({primed('K', int(symbol.qualifier[1:]))})"
+    if not symbol.varies:
         letter = rf"\bar{{\{symbol.family}}}" if symbol.qualifier == "abs" else rf"\{symbol.family}"
         return f"{letter}_{{{symbol.order}}}"
     order = int(symbol.order)
+    if symbol.axes:
+        name = r"(\sigma^{2})" if symbol.family == "s" else symbol.family
+        return rf"{name}_{{\param{{{' '.join(map(name_tex, symbol.axes))}}}}}(x)"
     function = {"s": r"(\sigma^{2})" if order else r"\sigma^{2}"}.get(symbol.family, symbol.family)
     return f"{primed(function, order)}({SIDES[symbol.qualifier]})"
 

@@ -30,6 +30,7 @@ TALL = (r"\frac", r"\int", r"\left", r"\begin")
 # An exponent longer than this many characters of TeX is set as exp(…).
 SHORT_EXPONENT = 34
 DIGITS = 6
+NORMAL_ROOTS = ((sp.Integer(2), sp.S.Half), (sp.pi, -sp.S.Half))
 DENSITY = generic("f", 0)
 
 Factor = tuple[Expr, Expr]
@@ -103,7 +104,7 @@ class Printer:
             )
 
         ratio, above, below = self._density_ratio(above, below)
-        last = [factor for factor in above if self._stands_apart(factor, below)]
+        last = [factor for factor in above if self._stands_apart(factor, above, below)]
         above = [factor for factor in above if factor not in last]
         numerator, denominator = self._number(number)
         lone = numerator == "1" and not above and (ratio or last)
@@ -132,14 +133,16 @@ class Printer:
         ratio = self._quotient("1", slopes, "1", [level])
         return [ratio], [f for f in above if f not in slopes], [f for f in below if f != level]
 
-    def _stands_apart(self, factor: Factor, below: list[Factor]) -> bool:
+    def _stands_apart(self, factor: Factor, above: list[Factor], below: list[Factor]) -> bool:
         """Whether a factor follows the fraction rather than sitting on top of it."""
         base, power = factor
         if isinstance(base, sp.Piecewise):
             return True
         if not base.is_Add or not power.is_Integer or self.slashes:
             return False
-        return not below or any(_has_fraction(term) for term in base.args)
+        if any(_has_fraction(term) for term in base.args):
+            return True
+        return not below and not (base.is_number and any(other is not factor for other in above))
 
     def _quotient(self, p: str, above: list[Factor], q: str, below: list[Factor]) -> str:
         alone = not self.slashes and (bool(below) or q != "1")
@@ -259,6 +262,10 @@ def _flattened(parts: Iterable[Expr]) -> tuple[Expr, list[Factor]]:
             pending += part.args
         else:
             factors.append(part.args if part.is_Pow else part.as_base_exp())
+    if all(root in factors for root in NORMAL_ROOTS) and number.q % 2 == 0:
+        # SymPy writes 1/√(2π) as √2/(2√π).
+        factors = [factor for factor in factors if factor not in NORMAL_ROOTS]
+        number, factors = 2 * number, [*factors, (2 * sp.pi, -sp.S.Half)]
     return number, sorted(factors, key=_rank)
 
 

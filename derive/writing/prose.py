@@ -19,6 +19,8 @@ from derive.document import (
 
 MARKUP = re.compile(r"\$([^$]+)\$|`([^`]+)`|\*([^*]+)\*|\[\[([^\]]+)\]\]")
 FIT_NAMES = ("constant", "linear", "quadratic", "cubic", "quartic", "quintic")
+# In characters of TeX.
+SHORT_ROW = 90
 ORDINALS = ("", "first", "second", "third", "fourth", "fifth")
 
 
@@ -70,6 +72,11 @@ def on_one_line(rows: Sequence[Row]) -> list[Row]:
         else:
             joined[-1] = replace(joined[-1], right=f"{joined[-1].right} {row.relation} {row.right}")
     return joined
+
+
+def compactly(rows: Sequence[Row]) -> list[Row]:
+    """On one line, if they are short."""
+    return on_one_line(rows) if sum(len(row.right) for row in rows) <= SHORT_ROW else list(rows)
 
 
 def fit_name(degree: int) -> str:

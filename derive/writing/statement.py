@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import sympy as sp
-from sympy import Basic
+from sympy import Basic, Expr
 
 from derive.algebra.export import arranged
-from derive.document import Block, Items, Paragraph, Row, Spans, Text
+from derive.document import Block, Items, Paragraph, Row, Text
 from derive.functions.balls import ZERO_DIGITS
 from derive.functions.branches import SWITCHING
-from derive.generic import Generic
+from derive.generic import Family, Generic
 from derive.problem import LINE, Problem, X
 from derive.theory.kernels import KernelShape
 from derive.theory.window import Window
@@ -28,7 +28,13 @@ def kernel_row(shape: KernelShape) -> Row:
         if shape.kernel.support == LINE
         else rf"\quad\text{{on }}{interval_tex(*shape.kernel.support)}"
     )
-    return Row("K(u)", tex(shape.kernel.formula) + where)
+    return Row("K(u)", tex(_tidied(shape.kernel.formula)) + where)
+
+
+def _tidied(formula: Expr) -> Expr:
+    """3/4·(1 − u²), which SymPy would multiply out."""
+    content, rest = formula.as_content_primitive() if formula.is_Add else (1, formula)
+    return formula if content == 1 else sp.Mul(content, rest, evaluate=False)
 
 
 def kernel_name(shape: KernelShape) -> str:
@@ -73,22 +79,23 @@ def given_rows(window: Window) -> list[Row]:
     return rows
 
 
-def _generic_sentence(window: Window) -> str:
+def _functions(window: Window) -> dict[Family, str]:
+    """Those that the problem has, with their names."""
+    if window.estimator == "kde":
+        return {"f": "f"}
+    names: dict[Family, str] = {"m": "m", "f": "f", "s": r"\sigma^{2}"}
+    return {family: name for family, name in names.items() if family != "s" or window.with_noise}
+
+
+def generic_sentence(window: Window, with_support: bool = True) -> str:
     problem = window.setting.problem
-    given = {
-        "m": problem.regression,
-        "f": problem.density,
-        r"\sigma^{2}": problem.variance,
-        "K": problem.kernel,
-    }
-    if not window.with_noise:
-        del given[r"\sigma^{2}"]
-    names = [name for name, formula in given.items() if formula is None]
+    names = [name for family, name in _functions(window).items() if problem.formula(family) is None]
+    names += ["K"] if problem.kernel is None else []
     if not names:
         return ""
-    sentence = f"{maths_list(names)} {'are' if len(names) > 1 else 'is'} left generic"
-    if problem.density is None and problem.support != LINE:
-        sentence += f", and $f$ has support ${interval_tex(*problem.support)}$"
+    sentence = f"We leave {maths_list(names)} generic"
+    if with_support and problem.density is None and problem.support != LINE:
+        sentence += f"; $f$ has support ${interval_tex(*problem.support)}$"
     return sentence + "."
 
 
@@ -115,25 +122,32 @@ def target_sentence(window: Window) -> str:
 def as_read(window: Window, goal: str | None = None) -> list[Block]:
     """What every output starts with. `goal` replaces the sentence that names the target."""
     rows = given_rows(window)
-    first = say(
-        goal or target_sentence(window), _generic_sentence(window), "We are given" if rows else ""
+    opening = say(
+        goal or target_sentence(window), generic_sentence(window), "We are given" if rows else ""
     )
-    remarks = spans(
-        " ".join(
-            [
-                *_mass_remarks(window),
-                *kernel_remarks(window.setting.kernel),
-                *_jump_sentences(window),
-            ]
-        )
+    return [opening, *([display(*rows)] if rows else []), *remarks(window)]
+
+
+def remarks(window: Window) -> list[Block]:
+    """The choices that were made in reading the problem."""
+    ours = [
+        *kernel_remarks(window.setting.kernel),
+        *_mass_remarks(window),
+        *_jump_sentences(window),
+    ]
+    problem = window.setting.problem
+    noun = "density" if window.estimator == "kde" else "design"
+    plain = [f"The {noun} is {problem.design_name}."] if problem.design_name else []
+    plain += notes(window)
+    found = spans(" ".join(ours)) + ((Text(" " * bool(ours) + " ".join(plain)),) if plain else ())
+    return [Paragraph(found)] if found else []
+
+
+def notes(window: Window) -> list[str]:
+    unproved = (
+        f"A constant that vanishes to {ZERO_DIGITS} digits was taken to be zero without proof."
     )
-    plain = reading_notes(window.setting.problem)
-    if window.field.unproved_zero:
-        plain.append(
-            f"A constant that vanishes to {ZERO_DIGITS} digits was taken to be zero without proof."
-        )
-    closing: Spans = remarks + ((Text(" " * bool(remarks) + " ".join(plain)),) if plain else ())
-    return [first, *([display(*rows)] if rows else []), *([Paragraph(closing)] if closing else [])]
+    return [*window.setting.problem.notes, *([unproved] if window.field.unproved_zero else [])]
 
 
 def _mass_remarks(window: Window) -> list[str]:
@@ -143,11 +157,6 @@ def _mass_remarks(window: Window) -> list[str]:
         if mass == 1
         else [f"The density as given has mass ${inline(mass)}$, and has been divided by it."]
     )
-
-
-def reading_notes(problem: Problem) -> list[str]:
-    design = [f"The design is {problem.design_name}."] if problem.design_name else []
-    return [*design, *problem.notes]
 
 
 def _jump_sentences(window: Window) -> list[str]:
@@ -163,7 +172,8 @@ def _jump_sentences(window: Window) -> list[str]:
         "mean": "the mean of the two limits",
     }.get(estimand.source, f"the limit from the {estimand.source}")
     return [
-        f"At $x$, ${primed('m', deriv)}$ has the limit ${left}$ from the left and ${right}$ from "
+        f"At $x$, ${primed(window.target_family, deriv)}$ has the limit ${left}$ from the left and "
+        f"${right}$ from "
         f"the right. The target, written ${Terms(window).target}$, is {source}: ${value}$."
     ]
 
@@ -207,7 +217,7 @@ def assumptions(window: Window, conditions: Sequence[Basic]) -> list[Block]:
 
 
 def _smoothness(window: Window) -> list[str]:
-    names = {"m": "m", "f": "f"} | ({"s": r"\sigma^{2}"} if window.with_noise else {})
+    names = _functions(window)
     smooth = [name for family, name in names.items() if family not in window.irregular]
     rough = [name for family, name in names.items() if family in window.irregular]
     side = {0: "near $x$", 1: "just to the right of $x$", -1: "just to the left of $x$"}[
@@ -241,7 +251,9 @@ def _kernel_assumptions(window: Window) -> list[str]:
     shape = window.setting.kernel
     moments = r"$\mu_{j} = \int u^{j} K(u)\,du$"
     if window.with_noise:
-        moments = listed([moments, r"$\nu_{j} = \int u^{j} K(u)^{2}\,du$"])
+        kernel = primed("K", window.deriv if window.estimator == "kde" else 0)
+        name = r"\nu_{j}" + ("" if kernel == "K" else f"({kernel})")
+        moments = listed([moments, rf"${name} = \int u^{{j}} {kernel}(u)^{{2}}\,du$"])
     if window.inward:
         region = "u > 0" if window.only_side else Terms(window).region(window.pieces[0])
         moments += f", taken only over ${region}$" + (
@@ -263,8 +275,8 @@ def _kernel_assumptions(window: Window) -> list[str]:
     items = [f"$K$ is {kind}. Its moments are {moments}."]
     if not shape.compact:
         items.append(
-            "The kernel has unbounded support, so $m$ and $f$ must be defined and integrable "
-            "against it "
-            "on the whole support of $f$. What they do far from $x$ then falls in the remainder."
+            "The kernel has unbounded support, so the functions must be defined, and integrable "
+            "against it, on the whole support of $f$. What they do far from $x$ then falls in the "
+            "remainder."
         )
     return items

@@ -12,6 +12,7 @@ from derive.theory.window import Piece, Window
 from derive.writing.formulas import power_tex
 from derive.writing.names import primed
 from derive.writing.printer import inline, join_terms, tex
+from derive.writing.prose import fit_name
 
 COEFFICIENT_LETTERS = ("beta", "theta", "gamma", "xi")
 SHORT_NAMES = {0: r"\mathrm{LC}", 1: r"\mathrm{LL}"}
@@ -47,7 +48,7 @@ class Terms:
 
     @property
     def target(self) -> str:
-        return f"{primed('m', self.window.deriv)}({self.at})"
+        return f"{primed(self.window.target_family, self.window.deriv)}({self.at})"
 
     @property
     def beta(self) -> str:
@@ -71,7 +72,16 @@ class Terms:
         return rf"\frac{{{front}{coefficient}}}{{{power_tex(deriv)}}}"
 
     def subscript(self, degree: int) -> str:
+        if self.window.estimator == "kde":
+            return r"\mathrm{KDE}"
         return SHORT_NAMES.get(degree, f"p={degree}")
+
+    def adjective(self, degree: int) -> str:
+        """As in "the local linear bias"."""
+        return "kernel density" if self.window.estimator == "kde" else fit_name(degree)
+
+    def name(self, degree: int) -> str:
+        return f"{self.adjective(degree)} {'estimate' if self.window.estimator == 'kde' else 'fit'}"
 
     def bias(self, degree: int, sided: bool = True) -> str:
         side = self.side_mark if sided else ""
