@@ -10,6 +10,10 @@ from derive import limits
 
 # Numbers that arithmetic produces may be longer than those that are typed.
 COMPUTED_DIGITS = 20 * limits.DIGITS
+# The time that SymPy takes over a function can double with each function inside it.
+FUNCTION_NESTING = 10
+# Values bound with --let, and functions that repeat their argument, multiply a formula's size.
+_PARTS = 2 * limits.FORMULA_LENGTH
 
 _NODES = (
     *(sp.Rational, sp.Symbol, sp.Add, sp.Mul, sp.Pow, type(sp.pi), type(sp.E), sp.exp, sp.log),
@@ -75,7 +79,9 @@ def _check_power(base: Expr, exponent: Rational) -> None:
 
 def checked(result: Basic) -> Basic:
     """The result, if it is real, of a sane size and made of nodes that the solver knows."""
-    for node in sp.preorder_traversal(result):
+    for count, node in enumerate(sp.preorder_traversal(result)):
+        if count > _PARTS:
+            raise Refusal(f"written out, it has over {_PARTS} parts. Simplify it")
         if not isinstance(node, _NODES):
             if node.is_Atom or isinstance(node, sp.AccumBounds):
                 raise Refusal(_NOT_REAL)
@@ -138,6 +144,11 @@ def _check_logs(exponent: Expr) -> None:
                 _check_power(factor.args[0], product.as_coeff_Mul()[0])
 
 
+def _depth(expression: Basic) -> int:
+    inner = max(map(_depth, expression.args), default=0)
+    return inner + isinstance(expression, sp.Function)
+
+
 def apply(function: Callable[..., Expr], *arguments: Expr) -> Expr:
     for argument in arguments:
         checked(argument)
@@ -146,6 +157,8 @@ def apply(function: Callable[..., Expr], *arguments: Expr) -> Expr:
             raise Refusal(f"its argument may be at most {limits.EXPONENT} in size. Rescale it")
         _check_logs(arguments[0])
     symbolic = not all(argument.is_number for argument in arguments)
+    if max(map(_depth, arguments)) >= FUNCTION_NESTING:
+        raise Refusal(f"functions may nest at most {FUNCTION_NESTING} deep. Simplify it")
     if function in (sp.Max, sp.Min) and symbolic:
         # Sorting out which argument wins is slow, and the solver does it at the point anyway.
         return function(*arguments, evaluate=False)

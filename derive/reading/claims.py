@@ -8,7 +8,7 @@ from functools import partial
 from sympy import Basic, Expr
 
 from derive.errors import InputError
-from derive.problem import LINE, H, N, Problem, T, U, X
+from derive.problem import LINE, H, N, Problem, T, U, X, symbol
 from derive.reading import generic_notation as notation
 from derive.reading.arithmetic import Refusal
 from derive.reading.expressions import Evaluator
@@ -26,7 +26,12 @@ Token = tuple[str, object] | None
 
 _EQUALS = re.compile(r"[(\[{]|[)\]}]|(?P<sign>(?<![<>!=])=|[≈≃~∼]|\\(?:approx|simeq|sim)\b)")
 _POINT = r"[-0-9A-Za-z./_{}]+?"
-_AT = rf"{BREAK}*[(\[]{GAP}(?P<at>{_POINT})(?:\^?[-+]|\^\{{[-+]\}})?{GAP}[)\]]"
+_SIDE = r"_(?:[-+]|left|right|\{[-+]\})"
+# After a space only (x) is an argument: m'' (1/2) is a product.
+_AT = (
+    rf"(?:{BREAK}*|{GAP}(?=\({GAP}x{GAP}\)))"
+    rf"[(\[]{GAP}(?P<at>{_POINT})(?P<limit>\^?[-+]|\^\{{[-+]\}})?{GAP}[)\]]"
+)
 _OF_KERNEL = rf"{GAP}\({GAP}[Kk]{GAP}\)"
 _USUAL = ("m''", "f'", "f", "sigma", "mu2", "nu0", "h", "n")
 
@@ -75,7 +80,7 @@ class _Reader:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.parameters = {plain_name(s.name): s for s in _parameters(problem)}
-        self.names = {"x": X, "h": H, "n": N, **self.parameters}
+        self.names = {"x": problem.point, "h": H, "n": N, **self.parameters}
         letters = "".join(name for name in self.names if len(name) == 1)
         self.run = re.compile(rf"(?:mu|nu|kappa|sigma|[{letters}mfsR])+")
 
@@ -102,7 +107,8 @@ class _Reader:
                 (f"(?:{pattern})(?:{power}{_OF_KERNEL})?", partial(self.generic, build))
             )
         for pattern, build in notation.FUNCTION_VALUES:
-            patterns.append((f"(?:{pattern})(?:{power}{_AT})?", partial(self.generic, build)))
+            ending = f"(?P<side>{_SIDE})?(?:{power}(?P<late>{_SIDE})?(?:{_AT}|(?(late)|(?!))))?"
+            patterns.append((f"(?:{pattern}){ending}", partial(self.generic, build)))
         patterns.append(("[A-Za-z](?=[A-Za-z])", self.letter))
         return [(re.compile(pattern), token) for pattern, token in patterns]
 
@@ -129,7 +135,19 @@ class _Reader:
                 f"a claim takes its functions at the point x, but this has {at}. "
                 "Write (x), or * for a product"
             )
-        return "value", build(match) ** (notation.number_in(match["power"]) or 1)
+        value = build(match)
+        if side := self.side(match.groupdict()):
+            value = value.xreplace({s: symbol(f"{s.name}_{side}") for s in value.free_symbols})
+        return "value", value ** (notation.number_in(match["power"]) or 1)
+
+    def side(self, parts: dict[str, str | None]) -> str | None:
+        """At an end of the support, m''(0+) is just m''."""
+        problem = self.problem
+        at_end = problem.boundary or problem.point in problem.support
+        mark = parts.get("side") or parts.get("late") or parts.get("limit")
+        if not mark or (at_end and not problem.discontinuity):
+            return None
+        return "right" if "+" in mark or "right" in mark else "left"
 
     def is_point(self, text: str) -> bool:
         problem = self.problem

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr, S
 
+from derive import limits
 from derive.errors import InputError
 from derive.problem import LINE, Interval, T
 from derive.reading import distributions as families
 from derive.reading.arithmetic import Refusal, power, reciprocal
 from derive.reading.distributions import Distribution
 from derive.reading.expressions import Evaluator
-from derive.reading.formulas import prepare, read_formula, source_of, split_support
+from derive.reading.formulas import body_start, prepare, read_formula, source_of, split_support
 from derive.reading.functions import FUNCTIONS, Call, Function, rate_of
 from derive.reading.products import bare, items
 from derive.reading.scope import Scope
 from derive.reading.source import Node, Source, shown, suggestion
 from derive.reading.spelling import GREEK_WORDS, respell
 from derive.reading.tokens import GAP, Rule
-from derive.reading.values import ordered
+from derive.reading.values import ordered, read_interval
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _direct(family: Callable[..., Distribution], signature: str) -> Callable[[Ca
 _LOCATION = "location|loc|mu=0 scale|b=1"
 # A pattern for the names, whether the name alone means the standard member, and the family.
 _FAMILIES: tuple[tuple[str, bool, Callable[[Call], Distribution]], ...] = (
-    ("uniform|unif|flat", True, _direct(families.uniform, "min|a|lower=0 max|b|upper=1")),
+    ("uniform|unif", True, _direct(families.uniform, "min|a|lower=0 max|b|upper=1")),
     ("log[- ]?normal|lnorm|logn", True, lambda call: families.lognormal(T, *_mean_and_sd(call))),
     ("normal|gaussian|norm", True, lambda call: families.normal(T, *_mean_and_sd(call))),
     ("exponential|expon|expo", True, _exponential),
@@ -137,10 +138,24 @@ class _Mixture:
         self.parts: dict[Expr, Distribution] = {}
 
     def add(self, name: str, call: Call) -> Expr:
+        if len(self.parts) == limits.LIST_LENGTH:
+            raise Refusal(f"a mixture may have at most {limits.LIST_LENGTH} components")
         placeholder = sp.Dummy(real=True)
         self.parts[placeholder] = _family(name)(call)
         call.constraints += self.parts[placeholder].constraints
         return placeholder
+
+    def weights(self, total: Expr) -> dict[Expr, Expr]:
+        """The multiple of each placeholder, in the order typed."""
+        if total in self.parts:
+            return {total: S.One}
+        if total.is_Add:
+            found = {part: w for term in total.args for part, w in self.weights(term).items()}
+            return {part: found[part] for part in self.parts if part in found}
+        factor, rest = total.as_independent(T, *self.parts, as_Add=False)
+        if not total.is_Mul or factor == 1:
+            raise Refusal("it must be a weighted sum of named designs, as 0.3 N(0,1) + 0.7 N(2,1)")
+        return {part: factor * weight for part, weight in self.weights(rest).items()}
 
     def rules(self) -> list[Rule]:
         def called(name: str | None) -> Callable[[re.Match[str]], tuple[str, object]]:
@@ -159,18 +174,33 @@ class _Mixture:
         ]
 
 
-def read_design(value: object, scope: Scope, label: str = "--f") -> Design:
-    source = source_of(value, label)
-    plain, _ = respell(source)
-    if re.search("[A-Z]|[a-z]{4}|^exp|t *\\(|Γ", plain) and _names_a_family(plain):
+def read_design(value: object, scope: Scope, window: Interval = LINE) -> Design:
+    """The design, cut to the window that --support gives."""
+    source = source_of(value, "--f")
+    if flat := re.fullmatch(r"(?i:(flat)|unif(?:orm)?)(?: +on +(.*))?", source.text.strip()):
+        # Without ends of its own, a uniform design fills the support.
+        support = read_interval(flat[2], "--f", scope) if flat[2] else window
+        if flat[1] or support != LINE:
+            return truncate(_flat(support), window, scope)
+    return truncate(_read(source, scope), window, scope)
+
+
+def _flat(support: Interval) -> Design:
+    if any(end.is_infinite for end in support):
+        return Design(S.One, support)
+    return _mix([(S.One, families.uniform(T, *support))])
+
+
+def _read(source: Source, scope: Scope) -> Design:
+    if _names_a_family(respell(source, body_start(source))[0]):
         mixture = _Mixture()
         evaluator, tree = prepare(source, scope, ("t",), mixture.rules())
         if not items(tree)[0].mentions(evaluator.variables):
             return _named(evaluator, tree, mixture, scope)
         _check_unmixed(source, items(tree)[0])
     _check_misspelt(source, scope)
-    formula, support = split_support(read_formula(value, label, scope), T)
-    return Design(formula, ordered(support, f"The support in {label}", scope))
+    formula, support = split_support(read_formula(source.text, source.label, scope), T)
+    return Design(formula, ordered(support, "The support in --f", scope))
 
 
 def _names_a_family(plain: str) -> bool:
@@ -211,18 +241,13 @@ def _check_misspelt(source: Source, scope: Scope) -> None:
 def _named(evaluator: Evaluator, tree: Node, mixture: _Mixture, scope: Scope) -> Design:
     source = evaluator.source
     total, window = split_support(evaluator.number(tree), T)
-    weights = {part: total.diff(part) for part in mixture.parts}
-    constant = total.xreplace(dict.fromkeys(weights, S.Zero))
-    if constant != 0 or any(weight.has(T, *weights) for weight in weights.values()):
-        message = "a mixture is a weighted sum of named designs, as in 0.3 N(0,1) + 0.7 N(2,1)."
-        raise source.error(message, tree.start)
-    weights = {part: weight for part, weight in weights.items() if weight != 0}
     try:
+        weights = mixture.weights(total)
         for weight in weights.values():
             scope.constraints += families.positive(weight=weight)
         scale = reciprocal(sp.Add(*weights.values()).expand())
     except Refusal as refusal:
-        raise source.error(f"the mixture is refused: {refusal}.", tree.start) from None
+        raise source.error(f"the design is refused: {refusal}.", tree.start) from None
     if scale != 1:
         scope.note(f"The weights in the design sum to {1 / scale}, so they are divided by that.")
     design = _mix([(weight * scale, mixture.parts[part]) for part, weight in weights.items()])

@@ -107,6 +107,9 @@ class Evaluator:
         for comma, test in zip(node.children[1::4], parts[1::2], strict=True):
             if not (is_condition(test) or is_interval(test)):
                 raise self.stray_comma(comma)
+        if len(parts) == 2 and is_condition(parts[1]) and not parts[1].mentions(self.variables):
+            message = "this says nothing of the variable. Give it with --assume or --let."
+            raise self.source.error(message, parts[1].start)
         branches = [
             (self.number(value), self.test(test))
             for value, test in zip(parts[::2], parts[1::2], strict=False)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from fractions import Fraction
+from decimal import Decimal
+from numbers import Real
 
 import sympy as sp
 from sympy import Basic, Expr
@@ -19,10 +20,10 @@ from derive.reading.source import Node, Source, shown
 from derive.reading.tokens import Rule, tokenize
 
 _HEADING = re.compile(
-    r"""[\s$]*(?:\\\[|\\\(\s*(?!\w\s*\))|\\begin\{(?:equation|align)\*?\})?\s*(?:
-      (?:[\w.]+\s*(?:<-|=)\s*)?(?:function\s*|\\)\(\s*(?P<r>[A-Za-z]\w*)\s*\)
-    | lambda\s+(?P<python>[A-Za-z])\s*:
-    | (?!\d)[\w\\{}^]+?\s*(?:(?:\\left)?\(\s*(?P<maths>[A-Za-z])\s*(?:\\right)?\)\s*)?
+    r"""[\s$]*+(?:\\\[|\\\(\s*+(?!\w\s*+\))|\\begin\{(?:equation|align)\*?\})?\s*+(?:
+      (?:[\w.]+\s*+(?:<-|=)\s*+)?(?:function\s*+|\\)\(\s*+(?P<r>[A-Za-z]\w*)\s*+\)
+    | lambda\s+(?P<python>[A-Za-z])\s*+:
+    | (?!\d|[tx]\b(?!\s*+(?:[~∼]|\\sim)))(?:[\w\\^]|\{[\w\\]*\})+?\s*+(?:(?:\\left)?\(\s*+(?P<maths>[A-Za-z])\s*+(?:\\right)?\)\s*+)?
       &?(?::?=(?!=)|∝|\\propto|~|∼|\\sim\b)
     )""",
     re.VERBOSE,
@@ -31,7 +32,7 @@ _HEADING = re.compile(
 
 def source_of(value: object, label: str) -> Source:
     """The text of a string, a number or a SymPy expression."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float | Fraction | Basic):
+    if isinstance(value, bool) or not isinstance(value, str | Real | Decimal | Basic):
         raise InputError(f"{label} needs a formula or a number, but got {shown(repr(value))}.")
     if isinstance(value, Basic) and value.has(sp.I):
         raise InputError(f"{label} must be real, but holds the imaginary unit. Remove it.")
@@ -55,9 +56,10 @@ def read_formula(
     source = source_of(value, label)
     evaluator, tree = prepare(source, scope, variables)
     formula = evaluator.number(tree)
-    if len(items(tree)) == 1 and items(tree)[0].kind == "relation":
-        message = "a formula is needed, but this is a condition. For its indicator, write 1{…}."
-        raise source.error(message, items(tree)[0].children[1].start)
+    head = items(tree)[0]
+    if head.kind == "relation" and head.children[1].value == "=":
+        message = "a formula is needed, but this is an equation. Give its right-hand side alone."
+        raise source.error(message, head.children[1].start)
     if not tree.mentions(evaluator.variables) and formula.free_symbols - set(
         map(symbol, variables)
     ):
@@ -67,13 +69,19 @@ def read_formula(
     return formula
 
 
+def body_start(source: Source) -> int:
+    """Where the formula starts, after a heading such as "m(x) =" or "function(x)"."""
+    heading = _HEADING.match(source.text)
+    return heading.end() if heading else 0
+
+
 def prepare(
     source: Source, scope: Scope, variables: tuple[str, ...], rules: Sequence[Rule] = ()
 ) -> tuple[Evaluator, Node]:
     """The formula's tree, and an evaluator that knows its variables."""
     heading = _HEADING.match(source.text)
     declared = heading and (heading["r"] or heading["python"] or heading["maths"])
-    tokens = tokenize(source, rules, heading.end() if heading else 0)
+    tokens = tokenize(source, rules, body_start(source))
     typed = {name: symbol(name) for name in variables}
     bound = scope.bindings.keys() - {"x"}
     if len(variables) == 1:

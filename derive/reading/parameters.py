@@ -81,8 +81,6 @@ def read_assumptions(value: object, scope: Scope) -> list[Basic]:
     """Read last, when every parameter has been met."""
     known, assumptions = {*scope.seen, "x"}, []
     for entry in _entries(value, "--assume"):
-        if isinstance(entry, bool | sp.logic.boolalg.BooleanAtom):
-            entry = str(entry)
         condition = read_condition(entry, "--assume", scope)
         check_known(set(scope.seen), known, "--assume")
         if condition == sp.false:

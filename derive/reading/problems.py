@@ -12,7 +12,7 @@ from derive import limits
 from derive.errors import InputError
 from derive.problem import LINE, Interval, Kernel, N, Problem, X
 from derive.reading import parameters, values
-from derive.reading.designs import read_design, truncate
+from derive.reading.designs import read_design
 from derive.reading.formulas import read_formula, zero_elsewhere
 from derive.reading.kernels import read_kernel, with_order
 from derive.reading.scope import Scope
@@ -48,6 +48,9 @@ def _read(given: Options) -> Problem:
     for key, name in (("m", "regression"), ("variance", "variance"), ("weight", "weight")):
         if key in given:
             fields[name] = read_formula(given[key], f"--{key}", scope)
+    for key in ("variance", "weight"):
+        if key in fields and fields[key].is_negative:
+            raise InputError(f"--{key} cannot be negative, but got {shown(str(given[key]))}.")
     if "weight" in fields:
         fields["weight"] = zero_elsewhere(fields["weight"])
     fields |= _design(given, scope) | _fit(given, scope) | _expansion(given, scope)
@@ -87,7 +90,7 @@ def _design(given: Options, scope: Scope) -> dict[str, Any]:
     support = _interval(given, "support", scope) if "support" in given else LINE
     if "f" not in given:
         return {"support": support}
-    design = truncate(read_design(given["f"], scope), support, scope)
+    design = read_design(given["f"], scope, support)
     return {"density": design.formula, "support": design.support, "design_name": design.name}
 
 

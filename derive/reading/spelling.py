@@ -133,10 +133,8 @@ def _character(source: Source, index: int) -> str:
         return " "
     if character == BREAK:
         raise source.error("a formula cannot hold a control character. Remove it.", index)
-    if character.isascii():
-        return character
-    if character in _CHARACTERS:
-        return _CHARACTERS[character]
+    if character in _CHARACTERS or character.isascii():
+        return _CHARACTERS.get(character, character)
     plain = "".join(_CHARACTERS.get(c, c) for c in unicodedata.normalize("NFKC", character))
     if unicodedata.decomposition(character).startswith("<fraction>"):
         if text[index - 1 : index].isdigit():

@@ -19,7 +19,7 @@ GAP = f"[ {BREAK}]*"
 _SUBSCRIPT = r"_\{[A-Za-z0-9]+\}|_[0-9]+|_[A-Za-z]+[0-9]*|_+(?![-+{(\[A-Za-z0-9])"
 NAME = rf"(?:[A-Za-z]+|[{''.join(GREEK)}])[0-9]*(?:{_SUBSCRIPT})*"
 _TOKEN = re.compile(
-    r"(?P<skip>(?:np|numpy|math|sp|sympy)\.(?=[A-Za-z])|stats::|\.(?=[*/^]))"
+    rf"(?P<skip>(?:np|numpy|math|sp|sympy)\.(?=[A-Za-z])|stats::|\.(?=[*/^]|{GAP};))"
     r"|(?P<indicator>𝟙_?|1_|(?:I|χ|chi)_(?=[{(\[][^}]*(?:[<>=,]| in )))"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     rf"|(?P<comma>[,;]|and(?={GAP}0{GAP}(?:otherwise|elsewhere)))"
@@ -140,7 +140,7 @@ class _Lexer:
             self.emit(kind, typed, end)
 
     def read_number(self, typed: str, end: int) -> None:
-        if self.wants_one_character():
+        if typed[0] != "." and self.wants_one_character():
             typed, end = typed[0], self.index + 1
         if re.match("0[0-9]", typed) and not self.after("number", "comma"):
             raise self.fail("a number cannot start with 0. Remove the 0, or add a decimal point.")

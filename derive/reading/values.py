@@ -1,7 +1,8 @@
 """Readers for small values: numbers, whole numbers, lists, intervals, flags and choices."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 
 import sympy as sp
 from sympy import Basic, Expr
@@ -90,14 +91,14 @@ def read_condition(value: object, label: str, scope: Scope | None = None) -> Bas
 def read_list(value: object, label: str) -> list[object]:
     """The entries of a list, or of text with commas between them and perhaps brackets around."""
     entries: list[object]
-    if isinstance(value, list | tuple | range | sp.Tuple):
-        entries = list(value[: limits.LIST_LENGTH + 1])
-    elif isinstance(value, str):
+    if isinstance(value, str):
         text = source_of(value, label).text.strip(" \t\r\n$")
         entries = list(_split(text))
         enclosed = re.fullmatch(r"(?:\\left|c)?[(\[](.*?)(?:\\right)?[)\]]", text, re.DOTALL)
         if len(entries) == 1 and enclosed and _balanced(enclosed[1]):
             entries = list(_split(enclosed[1]))
+    elif isinstance(value, Collection) and not isinstance(value, Mapping):
+        entries = list(islice(value, limits.LIST_LENGTH + 1))
     else:
         entries = [value]
     if not 1 <= len(entries) <= limits.LIST_LENGTH:

@@ -1,0 +1,85 @@
+import pytest
+from sympy import Rational, sqrt
+
+from derive.errors import InputError
+from derive.problem import H, N, symbol
+from derive.reading.claims import read_claim
+from derive.reading.problems import read_problem
+
+m1, m2, f0, f1, s0, mu2, nu0 = map(symbol, ("m1", "m2", "f0", "f1", "s0", "mu2", "nu0"))
+
+
+def read(text, **options):
+    return read_claim(text, read_problem({"command": "check", **options}))
+
+
+NOTATIONS = {
+    m2: ["m''", "m''(x)", "m″", "m2", r"m^{\prime\prime}(x_0)", r"m'' \left( x \right)", "m⁽²⁾"],
+    symbol("m4"): ["m^{(4)}(x)", "m^(4)", "m''''", "m^{(iv)}"],
+    f0: ["f", "f(x)", "f_X(x)", "f0"],
+    f1**2 / f0**2: ["f'^2/f^2(x)", "(f_X'(x)/f)^2", "f'_X(x)^2/f(x)^2"],
+    s0: ["sigma^2", "σ²(x)", r"\sigma^2(x)", "sigma2", "s0", r"\sigma(x)^2", r"\sigma_\epsilon^2"],
+    sqrt(s0): ["sigma"],
+    symbol("s1"): ["(σ²)'(x)", "s1"],
+    mu2: ["mu2", "μ₂", r"\mu_2(K)", r"\kappa_2", r"\sigma_K^2", "σ^2_K", r"\int u^2 K(u) du"],
+    mu2**2: [r"\mu_2^2(K)", r"\mu_2(K)^2", r"\sigma_K^4"],
+    symbol("mu4"): [r"\int_{-\infty}^{\infty} u^{4}K(u)\,\mathrm{d}u"],
+    nu0: ["R(K)", "R_K", r"\nu_0", r"\|K\|_2^2", "||K||^2", r"\int K^2(u)du", "∫K(u)^2 du", "α_w"],
+    symbol("nu2"): [r"\int u^2 K^2(u) du"],
+    H**2 * mu2 * (m2 / 2 + m1 * f1 / f0): [
+        "h^2 mu2 (m''/2 + m' f'/f)",
+        "Bias = h^2mu2(m''/2 + m'f'/f) + O(h^4)",
+        r"$E[\hat m(x)|X=x] - m(x) \approx \frac{h^2}{2}\mu_2(K)"
+        r"\left\{m''(x) + 2\frac{m'(x)f'(x)}{f(x)}\right\} + o_p(h^2)$",
+    ],
+    H**2 * mu2 * m2 / 2: ["h^2/2 mu2 m''", "h^2 mu2 m'' (1/2) + …"],
+    nu0 * s0 / (N * H * f0): [
+        r"\frac{R(K)\sigma^2(x)}{nhf(x)}\{1+o_P(1)\}",
+        "R_K σ²/(nh f) + o(1/nh)",
+    ],
+    (nu0 / N) ** Rational(1, 5): [r"h^* \approx \left(\frac{\nu_0}{n}\right)^{1/5}"],
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [(text, value) for value, texts in NOTATIONS.items() for text in texts]
+)
+def test_notation(text, expected):
+    assert (read(text) - expected).expand() == 0
+
+
+def test_parameters_win_over_aliases():
+    sigma, f = symbol("sigma"), symbol("f")
+    assert read("sigma^2 f", m="sigma t + f") == sigma**2 * f
+    assert read("sigma^2(x) f'", m="sigma t + f") == s0 * f1
+    assert read("ah", m="a t") == symbol("a") * H
+
+
+def test_the_point_as_an_argument():
+    assert read("m''(1/2) x", x="0.5") == m2 / 2
+    assert read("m''(0+)", boundary="left") == m2
+
+
+@pytest.mark.parametrize("text", ["m''_+ - m''_-", "m''(0+) - m''(0^-)", "m2_right - m2_left"])
+def test_one_sided_derivatives(text):
+    assert read(text, x=0, discontinuity=True) == symbol("m2_right") - symbol("m2_left")
+
+
+def test_one_sided_variances():
+    assert read("σ_+^2 + σ^2_-(x)") == symbol("s0_right") + symbol("s0_left")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1/nh", "ambiguous"),
+        ("h^2 g", "neither a generic quantity nor a free parameter"),
+        ("mu h", "Did you mean mu2"),
+        ("m''(3)", "at the point x"),
+        ("O(h^2)", "neither"),
+        ("bias = h = h^2", "one formula"),
+    ],
+)
+def test_refusals(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
