@@ -10,8 +10,8 @@ from derive import limits
 
 # Numbers that arithmetic produces may be longer than those that are typed.
 COMPUTED_DIGITS = 20 * limits.DIGITS
-# The time that SymPy takes over a function can double with each function inside it.
-FUNCTION_NESTING = 10
+# The time that SymPy takes to evaluate a constant can triple with each function inside it.
+CONSTANT_NESTING = 7
 # Values bound with --let, and functions that repeat their argument, multiply a formula's size.
 _PARTS = 2 * limits.FORMULA_LENGTH
 
@@ -157,8 +157,8 @@ def apply(function: Callable[..., Expr], *arguments: Expr) -> Expr:
             raise Refusal(f"its argument may be at most {limits.EXPONENT} in size. Rescale it")
         _check_logs(arguments[0])
     symbolic = not all(argument.is_number for argument in arguments)
-    if max(map(_depth, arguments)) >= FUNCTION_NESTING:
-        raise Refusal(f"functions may nest at most {FUNCTION_NESTING} deep. Simplify it")
+    if not symbolic and max(map(_depth, arguments)) >= CONSTANT_NESTING:
+        raise Refusal(f"in a constant, functions may nest {CONSTANT_NESTING} deep. Simplify it")
     if function in (sp.Max, sp.Min) and symbolic:
         # Sorting out which argument wins is slow, and the solver does it at the point anyway.
         return function(*arguments, evaluate=False)

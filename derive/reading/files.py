@@ -98,6 +98,8 @@ def _parse(text: str) -> dict[str, object]:
         place = re.search(r"at line (\d+)", str(error))
         lines = text.split("\n")
         line = lines[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+        if "\u00a0" in line:
+            raise InputError(f"{shown(line)} has a no-break space. Retype its spaces.") from None
         raise InputError(
             f"this is not valid TOML: {shown(str(error))}.\n    {shown(line)}\n"
             "Give each key once, as key = value, with a formula between straight quotes: m = 't^2'."

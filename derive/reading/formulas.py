@@ -23,7 +23,8 @@ _HEADING = re.compile(
     r"""[\s$]*+(?:\\\[|\\\(\s*+(?!\w\s*+\))|\\begin\{(?:equation|align)\*?\})?\s*+(?:
       (?:[\w.]+\s*+(?:<-|=)\s*+)?(?:function\s*+|\\)\(\s*+(?P<r>[A-Za-z]\w*)\s*+\)
     | lambda\s+(?P<python>[A-Za-z])\s*+:
-    | (?!\d|[tx]\b(?!\s*+(?:[~∼]|\\sim)))(?:[\w\\^]|\{[\w\\]*\})+?\s*+(?:(?:\\left)?\(\s*+(?P<maths>[A-Za-z])\s*+(?:\\right)?\)\s*+)?
+    | (?!\d|[tx]\b(?!\s*+(?:[~∼]|\\sim)))(?:[\w\\^]|\{[\w\\]*\})+?\s*+
+      (?:(?:\\left)?\(\s*+(?P<maths>[A-Za-z])\s*+(?:\\right)?\)\s*+)?
       &?(?::?=(?!=)|∝|\\propto|~|∼|\\sim\b)
     )""",
     re.VERBOSE,

@@ -13,6 +13,7 @@ from derive.reading.functions import FUNCTIONS
 from derive.reading.kernel_names import NAMES, PACKAGES
 from derive.reading.scope import Scope
 from derive.reading.source import shown, suggestion
+from derive.reading.spelling import respell
 from derive.reading.values import ordered, read_integer, read_interval
 
 _NAMED = re.compile(
@@ -24,7 +25,8 @@ _NAMED = re.compile(
 
 def read_kernel(value: object, scope: Scope | None = None, label: str = "--kernel") -> Kernel:
     scope = scope or Scope()
-    named = _NAMED.fullmatch(source_of(value, label).text.strip())
+    text = source_of(value, label).text.strip().rstrip(".")
+    named = _NAMED.fullmatch(text) or _NAMED.fullmatch(respell(source_of(text, label))[0])
     if named and (named["package"] or len(named["name"]) > 2):
         kernel = _look_up(named["package"] or "", named["name"], label)
         if named["window"]:

@@ -55,6 +55,7 @@ def test_backslashes_that_are_right(read):
         ("m = 't'\nregression = 't'", "same option"),
         ("m = t^2", "straight quotes"),
         ("m = “t”", "straight quotes"),
+        ("x =\u00a01", "no-break space"),
         ("version = 2", "Upgrade"),
         ("version = 'one'", "version must be 1"),
         ("m = 't'".encode("utf-16"), "UTF-8"),

@@ -6,8 +6,8 @@ from scipy import stats
 from sympy import Abs, E, Max, Piecewise, Rational, cos, exp, log, pi, sin, sqrt
 
 from derive.errors import InputError
-from derive.problem import X, symbol
 from derive.problem import T as t
+from derive.problem import X, symbol
 from derive.reading.formulas import read_formula
 from derive.reading.problems import read_problem
 
@@ -244,7 +244,7 @@ def test_refusal_names_its_cause(text, cause):
         ("t^" * 900 + "t", "nest"),
         ("-" * 1500 + "t", "nest"),
         ("t+" * 1000 + "t", "2000 characters"),
-        ("cbrt(t+" * 25 + "t" + ")" * 25, "parts|nest"),
+        ("cbrt(t+" * 25 + "t" + ")" * 25, "parts"),
         ("exp(-" * 25 + "2" + ")" * 25, "functions may nest"),
     ],
     ids=lambda value: value[:30],

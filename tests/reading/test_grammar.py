@@ -42,10 +42,10 @@ def test_printed_formulas_read_back(printer):
 
 
 PIECES = (  # noqa: SIM905
-    r"t t t x u a e pi n h oo 0 1 2 0.5 1e99 + - * / ^ ( ) ( ) { } [ ] | , ; < <= = == & ~ ! _ _+ ' "
+    r"t t t x u a e pi n h oo 0 1 2 0.5 1e99 + - * / ^ ( ) ( ) { } [ ] | , ; < <= = == & ~ ! _ "
     r"sin log sqrt exp( max( gamma( Piecewise( ifelse( dnorm( dbeta( sd= Eq( N( U[ Beta( normal "
     r"flat 1{ 1_ I( on in if else True \frac \left( \right) \sqrt[3] \begin{cases} \end{cases} "
-    r"\\ \int \mu $ ² ₊ √ ½ ≤ π σ m f K O( (t>0) (0,1) (1,t<a) [a,oo)"
+    r"_+ ' \\ \int \mu $ ² ₊ √ ½ ≤ π σ m f K O( (t>0) (0,1) (1,t<a) [a,oo)"
 ).split()
 KEYS = ("m", "f", "kernel", "x", "support", "h", "let", "assume", "degree", "weight", "claim")
 

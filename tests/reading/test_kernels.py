@@ -21,6 +21,7 @@ PI2 = float(sp.pi) ** 2
     ("name", "variance"),
     [
         ("uniform", 1 / 3),
+        ("ｕｎｉｆｏｒｍ.", 1 / 3),
         ("Triangular", 1 / 6),
         ("EPANECHNIKOV", 1 / 5),
         ("quartic", 1 / 7),
