@@ -1,0 +1,230 @@
+"""The groups of measurements. Each prints its tables, with every target met or missed."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from statistics import geometric_mean
+from tempfile import TemporaryDirectory
+
+from benchmarks import jobs, measure
+from benchmarks.answers import DIGITS
+from benchmarks.jobs import Job
+from benchmarks.measure import Run, derive
+from benchmarks.race import PEERS, Race, race
+from benchmarks.tables import at_least, row, start, times, verdict
+from derive.options import FORMATS
+
+PATIENCE = 60
+REPORT = 'bias --m "t^2" --f "e^t/(e-1)" --support 0,1 --x 1/2 --kernel uniform -o report.tex'
+CLASSROOM = '--m "sin(2*pi*t)" --f "Beta(2,2)" --x 1/3 --kernel epanechnikov'
+HANDOUT = f"handout {CLASSROOM} -o sheets"
+SIMULATE = f"simulate {CLASSROOM} --variance 1/4 --n 200 --h 0.1"
+COMMANDS = {
+    "bias": f"bias {CLASSROOM} --order 4",
+    "bias --figures": f"bias {CLASSROOM} --figures",
+    "mse": f"mse {CLASSROOM} --variance 1/4 --n 200",
+    "kernel": "kernel --kernel epanechnikov,gaussian",
+    "check": "check --claim \"h^2*mu2*(m''(x)/2 + m'(x)*f'(x)/f(x))\" --degree 0",
+    "handout": HANDOUT,
+    "simulate": SIMULATE,
+    "mse --estimator kde": 'mse --estimator kde --f "Normal(0,1)" --x 1/2 --kernel gaussian',
+    "bias --estimator spline": 'bias --estimator spline --m "sin(2*pi*t)" --f "Beta(2,2)" --x 1/3',
+    "bias --vars s,t": 'bias --vars s,t --m "s^2*exp(t)" --f "1+s*t" --x 1/2,1/3 --kernel uniform',
+}
+
+
+@dataclass(frozen=True)
+class Bench:
+    limit: float
+    quick: bool
+
+    @property
+    def repeats(self) -> int:
+        return 1 if self.quick else 5
+
+    def sized(self, job: Job) -> Job:
+        return replace(job, degree=1, order=4) if self.quick else job
+
+    def time(self, command: list[str]) -> Run:
+        return measure.best(command, PATIENCE, self.repeats)
+
+    @cached_property
+    def sympy_import(self) -> Run:
+        return self.time([sys.executable, "-c", "import sympy"])
+
+    @cached_property
+    def small_race(self) -> Race:
+        """Plain SymPy may finish this job, since it is the yardstick of the API."""
+        return self.race(jobs.SMALL, {"Plain SymPy": max(self.limit, PATIENCE)})
+
+    def race(self, job: Job, longer: dict[str, float] | None = None) -> Race:
+        limits = dict.fromkeys(PEERS, self.limit) | {"derive": PATIENCE} | (longer or {})
+        return race(self.sized(job), limits, self.repeats)
+
+
+def peers(bench: Bench) -> None:
+    start(
+        "Beside computer algebra scripts",
+        "Wall time of the whole process, printing included; derive writes JSON with no check. "
+        f"A time is shown only if every coefficient agrees with derive's to {DIGITS} digits at a "
+        "seeded point. The peers get m and f already written about the point, with irrational "
+        "constants as indeterminates, and the last three leave fractions unreduced. "
+        "The target applies where the fastest peer needs over 2 s.",
+        "Job", "derive", *PEERS, "Fastest peer ÷ derive", "At least 2×",
+    )  # fmt: skip
+    _race_row(bench.small_race)
+    heavy = [_race_row(bench.race(job)) for job in jobs.HEAVY]
+    for job in jobs.CONCRETE:
+        _race_row(bench.race(job))
+    figure, outcome = _lead(heavy, 10)
+    print(
+        f"\nThe geometric mean over the three heavy jobs (rows 2 to 4) is {figure}. "
+        f"At least 10×: {outcome}."
+    )
+
+
+def _race_row(result: Race) -> Race:
+    figure, outcome = _lead([result], 2)
+    applies = result.fastest and (result.fastest.seconds > 2 or result.fastest.over)
+    row(result.job.title, result.ours, *result.peers.values(), figure, outcome if applies else "–")
+    return result
+
+
+def _lead(races: list[Race], target: float) -> tuple[str, str]:
+    pairs = [(each.fastest, each.ours) for each in races if each.fastest]
+    if len(pairs) < len(races):
+        return "unknown", "undecided"
+    mean = geometric_mean(peer.seconds / ours.seconds for peer, ours in pairs)
+    figure, outcome = at_least(mean, target, any(peer.over for peer, _ in pairs))
+    if all(each.confirmed for each in races):
+        return figure, outcome
+    return f"{figure}, answer unconfirmed", "undecided"
+
+
+def api(bench: Bench) -> None:
+    start(
+        "The Python API",
+        "The first call in a fresh process, after the import, with no check.",
+        "Measure", "Time", "Figure", "Target", "Verdict",
+    )  # fmt: skip
+    small = bench.small_race
+    ours, plain = _inside(bench, "json", small.job), small.peers["Plain SymPy"]
+    figure, outcome = "answer unconfirmed", "undecided"
+    if small.confirmed and ours.output == small.ours.output and not plain.fault:
+        figure, outcome = at_least(plain.seconds / ours.seconds, 500, plain.over)
+    row(
+        f"{small.job.title}, to JSON, against plain SymPy's {plain}",
+        ours,
+        figure,
+        "at least 500×",
+        outcome,
+    )
+    large = bench.sized(jobs.HEAVY[0])
+    row(f"{large.title}: conversion to SymPy alone", _inside(bench, "sympy", large), *"–––")
+
+
+def _inside(bench: Bench, stage: str, job: Job) -> Run:
+    script = str(Path(__file__).with_name("inside.py"))
+    command = [sys.executable, script, stage, str(job.degree), str(job.order)]
+    runs: list[Run] = []
+    while len(runs) < bench.repeats and sum(run.seconds for run in runs) < measure.SHORT:
+        if not (run := measure.once(command, PATIENCE)).finished:
+            return run
+        seconds, _, answer = run.output.partition(" ")
+        runs.append(Run(float(seconds), answer))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def startup(bench: Bench) -> None:
+    start(
+        "Small jobs",
+        f'Whole processes, against `python -c "import sympy"` ({bench.sympy_import}).',
+        "Command", "Time", "÷ import", "Target", "Verdict",
+    )  # fmt: skip
+    for arguments, target in (REPORT, 2), ("--help", 0.6):
+        run = bench.time(derive(arguments))
+        ratio = run.seconds / bench.sympy_import.seconds
+        figure, met = times(ratio) if run.finished else "–", run.finished and ratio <= target
+        row(f"`derive {arguments}`", run, figure, f"at most {target}×", verdict(met))
+
+
+def commands(bench: Bench) -> None:
+    formats = ("latex",) if bench.quick else FORMATS
+    start(
+        "Every command and format",
+        "Classroom problems, check included, as multiples of the import of SymPy "
+        f"({bench.sympy_import}). For a PDF, a script that writes empty files stands in for TeX.",
+        "Command", *formats, "Under 5×",
+    )  # fmt: skip
+    with TemporaryDirectory() as folder:
+        tex = Path(folder, "pdflatex")
+        tex.write_text("#!/bin/sh\n: > document.pdf\n: > document.log\n")
+        tex.chmod(0o755)
+        without_tex = ["env", f"PATH={folder}:{os.environ['PATH']}"]
+        for name, arguments in COMMANDS.items():
+            given = arguments if " -o " in arguments else f"{arguments} -o report"
+            runs = [bench.time(without_tex + derive(f"{given} --format {f}")) for f in formats]
+            ratios = [run.seconds / bench.sympy_import.seconds for run in runs]
+            cells = (
+                "failed" if run.fault else "over " * run.over + times(ratio)
+                for run, ratio in zip(runs, ratios, strict=True)
+            )
+            fault = next((run.fault for run in runs if run.fault), "")
+            row(f"`{name}`", *cells, fault or verdict(max(ratios) < 5))
+
+
+def scaling(bench: Bench) -> None:
+    start(
+        "Ten times the work",
+        "Whole processes, start-up included. Time and memory may grow by 1.2 times the growth of "
+        "the work.",
+        "Work", "Size", "Time", "Peak memory", "Growth of work, time, memory", "Verdict",
+    )  # fmt: skip
+    orders, variants, samples = ((8, 14), 2, 100) if bench.quick else ((26, 36), 5, 2000)
+    pair = [_weigh(bench, replace(jobs.HEAVY[2], order=order).command) for order in orders]
+    _growth_row("Terms", [len(re.findall(" [+-] ", run.output)) for run in pair], pair)
+    for name, size, arguments in (
+        ("Variants", variants, f"{HANDOUT} --format latex --variants"),
+        ("Replications", samples, f"{SIMULATE} --replications"),
+    ):
+        sizes = [size, 10 * size]
+        _growth_row(name, sizes, [_weigh(bench, f"{arguments} {each}") for each in sizes])
+
+
+def _weigh(bench: Bench, arguments: str) -> Run:
+    if not (timed := bench.time(derive(arguments))).finished:
+        return timed
+    weighed = measure.once(derive(arguments), PATIENCE, memory=True)
+    return replace(timed, megabytes=weighed.megabytes) if weighed.finished else weighed
+
+
+def _growth_row(name: str, sizes: list[int], pair: list[Run]) -> None:
+    small, large = pair
+    size, time = f"{sizes[0]} → {sizes[1]}", f"{small} → {large}"
+    if not (small.finished and large.finished):
+        row(name, size, small if small.fault else time, "–", "–", verdict(False))
+        return
+    work = sizes[1] / sizes[0]
+    costs = large.seconds / small.seconds, large.megabytes / small.megabytes
+    row(
+        name, size, time, f"{small.megabytes:.0f} → {large.megabytes:.0f} MB",
+        ", ".join(map(times, (work, *costs))), verdict(max(costs) <= 1.2 * work),
+    )  # fmt: skip
+
+
+def memory(bench: Bench) -> None:
+    start(
+        "Peak memory",
+        "Resident memory of derive and its worker process together, sampled as they run.",
+        "Job", "Peak", "Under 1 GB",
+    )  # fmt: skip
+    for job in map(bench.sized, jobs.HEAVY):
+        run = measure.once(derive(job.command), PATIENCE, memory=True)
+        peak = f"{run.megabytes:.0f} MB" if run.finished else run
+        row(job.title, peak, verdict(run.finished and run.megabytes < 1000))
+
+
+GROUPS = {group.__name__: group for group in (peers, api, startup, commands, scaling, memory)}
