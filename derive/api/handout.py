@@ -1,0 +1,266 @@
+"""`derive handout`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from derive.api import output
+from derive.api.arguments import File, FitArguments, Formula, Formulas, gather
+from derive.api.checking import check_bias, check_mse, population_of
+from derive.api.files import Output
+from derive.api.result import Result, long_integers
+from derive.document import Document, Row
+from derive.errors import InputError
+from derive.numeric.check import combined
+from derive.problem import Problem
+from derive.progress import announce
+from derive.reading.handouts import in_example, read_examples, read_names, read_text
+from derive.reading.problems import read_problem
+from derive.reading.values import read_choice, read_integer
+from derive.theory.exercises.kinds import KINDS, MOST_SHEETS, Exercise, exercises
+from derive.theory.exercises.lesson import Case, end_of, generalised
+from derive.writing.cancellation import result_rows
+from derive.writing.handout import data, sheets
+from derive.writing.handout.examples import has_noise
+from derive.writing.handout.material import Material, Plan
+
+Options = Mapping[str, object]
+SUFFIXES = {
+    "text": ".txt", "json": ".json", "latex": ".tex", "markdown": ".md", "html": ".html",
+    "pdf": ".pdf",
+}  # fmt: skip
+EXERCISE_KERNELS = ("uniform", "triangular", "epanechnikov")
+CURVES = {1: "A straight line", 2: "A parabola", 3: "A cubic"}
+FIGURES = ("window", "bias")
+
+
+class HandoutArguments(FitArguments, total=False):
+    m: Formula | None
+    f: Formula | None
+    kernel: Formula | None
+    x: Formula
+    support: Formulas
+    target: Literal["left", "right", "mean"]
+    order: Formula
+    variance: Formula | None
+    n: Formula
+    title: str
+    course: str
+    author: str
+    date: str
+    sections: str | Sequence[str]
+    detail: Literal["full", "brief", "blanks"]
+    exercises: str | Sequence[str]
+    variants: int
+    seed: int
+    example: Sequence[Mapping[str, object]]
+    examples: Sequence[Mapping[str, object]]
+    no_figures: bool
+
+
+class HandoutResult(Result):
+    """`render` gives the student sheet, `to_dict` the solutions, and `save` a folder with both."""
+
+    def __init__(self, material: Material, options: Options) -> None:
+        self._material = material
+        super().__init__(options, material.lesson.problem.notation, material.verdict)
+
+    def _data(self) -> dict[str, Any]:
+        return data.solutions(self._material)
+
+    def _report(self) -> Document:
+        return sheets.solutions_sheet(self._material)
+
+    def _summary(self) -> Document:
+        return sheets.student_sheets(replace(self._material, sheets=self._material.sheets[:1]))[0]
+
+    def _formulas(self) -> Sequence[Row]:
+        return [result_rows(fit)[0] for fit in self._material.lesson.derivation.fits]
+
+    @long_integers()
+    def output(self, options: Options) -> Output:
+        if output.flag(options, "formula"):
+            return super().output(options)
+        folder = output.output_path(options)
+        if folder is None:
+            return self._printed(output.output_format(options), options)
+        if folder.suffix.lower() in (*output.SUFFIXES, ".txt") and not folder.is_dir():
+            raise InputError(
+                f"A handout is several files, so -o must name a folder, but got {folder}. "
+                f"Write -o {folder.with_suffix('')}, and choose the kind of file with --format."
+            )
+        return self._saved(output.output_format({"format": "latex", **options}), options, folder)
+
+    def _printed(self, format: str, options: Options) -> Output:
+        material = replace(self._material, sheets=self._material.sheets[:1])
+        more = ("Only sheet 1 is printed. Add -o FOLDER for every sheet and the answer key.",)
+        if format == "json":
+            printed = Output(output.json_text(data.student(material, 1)))
+        else:
+            # Only HTML holds its figures; the other formats would need files beside them.
+            material = _illustrated(material, options) if format == "html" else material
+            printed = output.document_output(
+                sheets.student_sheets(material)[0], format, options, None
+            )
+        return replace(printed, warnings=printed.warnings + more * (len(self._material.sheets) > 1))
+
+    def _saved(self, format: str, options: Options, folder: Path) -> Output:
+        material, suffix = self._material, SUFFIXES[format]
+        numbers = range(1, len(material.sheets) + 1)
+        stems = [f"student-{k:02}" if material.plan.variants else "student" for k in numbers]
+        paths = [folder / (stem + suffix) for stem in (*stems, "solutions")]
+        if format == "json":
+            contents = [*(data.student(material, k) for k in numbers), self._data()]
+            parts = [
+                output.deliver(output.json_text(content), path)
+                for content, path in zip(contents, paths, strict=True)
+            ]
+        else:
+            material = material if format == "text" else _illustrated(material, options)
+            documents = [*sheets.student_sheets(material), sheets.solutions_sheet(material)]
+            parts = list(_typeset(documents, paths, format, options))
+        warnings = [warning for part in parts for warning in part.warnings]
+        if stale := sorted(set(folder.glob(f"student*{suffix}")) - set(paths)):
+            warnings.append(
+                f"{stale[0]} was already there, and the new solutions do not cover it. "
+                "Remove the old sheets, or use another folder."
+            )
+        return Output(
+            files={path: content for part in parts for path, content in part.files.items()},
+            warnings=tuple(dict.fromkeys(warnings)),
+            error=next((part.error for part in parts if part.error), ""),
+            exit_code=max(part.exit_code for part in parts),
+        )
+
+
+def _typeset(
+    documents: Sequence[Document], paths: Sequence[Path], format: str, options: Options
+) -> Iterator[Output]:
+    for done, (document, path) in enumerate(zip(documents, paths, strict=True)):
+        # Figures are named after the document, so under one name all the sheets share theirs.
+        shared = path if format == "pdf" else path.with_stem("figure")
+        part = output.document_output(document, format, options, shared)
+        files = {path if name == shared else name: content for name, content in part.files.items()}
+        announce("typesetting", (done + 1) / len(documents))
+        yield replace(part, files=files)
+
+
+def _illustrated(material: Material, options: Options) -> Material:
+    """Figures go with one example: the first that has both a curvature and a design term."""
+    concrete = [
+        case
+        for case in material.examples
+        if None not in (case.problem.regression, case.problem.density)
+    ]
+    if output.flag(options, "no-figures") or not concrete:
+        return material
+    from derive.api.figures import figures_for
+
+    case = max(concrete, key=lambda c: any(w.curvature and w.design for w in c.workings.values()))
+    figures = [replace(f, draw=cache(f.draw)) for f in figures_for(case.derivation, FIGURES)]
+    return replace(material, figures={case: figures})
+
+
+def _plan(options: Options) -> Plan:
+    variants = options.get("variants")
+    plan = Plan(
+        title=read_text(options, "title"),
+        byline=tuple(filter(None, (read_text(options, k) for k in ("course", "author", "date")))),
+        sections=read_names(options, "sections", sheets.SECTIONS),
+        detail=read_choice(options.get("detail", "full"), "--detail", ("full", "brief", "blanks")),
+        seed=read_integer(options.get("seed", 1), "--seed", 0, 2**64),
+        variants=None if variants is None else read_integer(variants, "--variants", 1, MOST_SHEETS),
+    )
+    if plan.variants and "exercises" not in plan.sections:
+        raise InputError(
+            "Variants differ only in their exercises, but --sections leaves those out. "
+            "Add exercises to it, or leave out --variants."
+        )
+    return plan
+
+
+def _stock_examples(given: Case, options: Options) -> list[Case]:
+    """Two curves under a rising design and one under a flat one, at the lesson's kind of point."""
+    end, power = end_of(given.window), min(given.problem.degrees) + 1
+    shared = {
+        **options,
+        "kernel": options.get("kernel") if given.problem.kernel else "uniform",
+        "support": "0,1",
+        "x": {"left": 0, "right": 1, None: "1/2"}[end],
+    }
+    curves = [CURVES.get(k, f"A polynomial of degree {k}") for k in (power, power + 1)]
+    # At 0 a single power would have no slope, and so would hide the boundary's effect.
+    second = f"t^{power} + " * bool(end) + f"t^{power + 1}"
+    return [
+        Case(read_problem(shared | {"m": m, "f": f}), title)
+        for title, m, f in (
+            (f"{curves[0]} under a rising design", f"t^{power}", "e^t/(e-1)"),
+            (f"{curves[1]} under the same design", second, "e^t/(e-1)"),
+            (f"{curves[1]} under a flat design", second, "1"),
+        )
+    ]
+
+
+def _lesson_and_examples(options: Options) -> tuple[Case, list[Case]]:
+    if listed := [Case(problem, title) for title, problem in read_examples(options)]:
+        for number, case in enumerate(listed, 1):
+            with in_example(number):
+                _ = case.shown, has_noise(case) and case.mse
+        return Case(generalised(listed[0])), listed
+    given = Case(read_problem(options))
+    problem, general = given.problem, generalised(given)
+    if problem.regression is not None or problem.density is not None:
+        return Case(general), [given]
+    kept = replace(general, point=problem.point, support=problem.support, order=problem.order)
+    return Case(replace(kept, assumptions=problem.assumptions)), _stock_examples(given, options)
+
+
+def _exercises(
+    plan: Plan, kinds: Sequence[str], worked: Sequence[Case]
+) -> list[tuple[Exercise, ...]]:
+    if "exercises" not in plan.sections:
+        return [()]
+    kernels = [read_problem({"kernel": name}).kernel for name in EXERCISE_KERNELS]
+    shown = {case.problem.regression for case in worked}
+    streams = [exercises(kind, plan.seed, list(filter(None, kernels)), shown) for kind in kinds]
+    return list(islice(zip(*streams, strict=False), plan.variants or 1))
+
+
+@long_integers()
+def run(options: Options) -> HandoutResult:
+    options = {key: value for key, value in options.items() if value is not None}
+    plan, kinds = _plan(options), read_names(options, "exercises", list(KINDS))
+    lesson, examples = _lesson_and_examples(options)
+    examples = examples if "examples" in plan.sections else []
+    interior, boundary = Case(Problem()), Case(Problem(boundary="left"))
+    drawn = _exercises(plan, kinds, examples)
+    asked = [case for sheet in drawn for one in sheet for case in (one.case, *one.zeros)]
+
+    checked = not output.flag(options, "no-check")
+    evidence = {}
+    for case in (lesson, interior, boundary, *examples, *asked):
+        population = population_of(case.window, [fit.bias for fit in case.derivation.fits])
+        evidence[case] = check_bias(case.derivation, population, checked)
+    noisy = [case for case in (*examples, *asked) if has_noise(case)]
+    noisy += [lesson] * ("bandwidth" in plan.sections) + [interior] * ("bandwidth" in kinds)
+    verdicts = [found.verdict for found in evidence.values()]
+    verdicts += [v for case in noisy for v in check_mse(case.mse, None, checked).verdicts]
+    material = Material(
+        plan,
+        lesson,
+        tuple(examples),
+        interior,
+        boundary,
+        tuple(drawn),
+        evidence,
+        combined(verdicts),
+    )
+    return HandoutResult(material, options)
+
+
+def handout(file: File | None = None, /, **arguments: Unpack[HandoutArguments]) -> HandoutResult:
+    """A lesson with worked examples and exercises, as a student sheet and a solutions sheet."""
+    return run(gather("handout", file, arguments))

@@ -1,0 +1,84 @@
+"""The functions that exercises are made from. They hold no answers: the solver finds those."""
+
+from functools import cache
+from random import Random
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr, Rational, S
+
+from derive.problem import Interval, T
+
+
+class Design(NamedTuple):
+    """A density of mass 1, and interior points at which it is easy to work."""
+
+    formula: Expr
+    support: Interval
+    points: tuple[Expr, ...]
+
+
+def _scaled(number: Expr | int, formula: Expr) -> Expr:
+    """2(1 − t), which SymPy would multiply out."""
+    return sp.Mul(number, formula, evaluate=False)
+
+
+@cache
+def designs() -> tuple[Design, ...]:
+    unit = (
+        2 * T,
+        _scaled(2, 1 - T),
+        _scaled(Rational(2, 3), 1 + T),
+        _scaled(Rational(2, 3), 2 - T),
+        _scaled(S.Half, 1 + 2 * T),
+        _scaled(S.Half, 3 - 2 * T),
+        3 * T**2,
+        3 * (1 - T) ** 2,
+        _scaled(Rational(3, 4), 1 + T**2),
+        sp.Mul(6, T, 1 - T),
+        12 * T**2 * (1 - T),
+        12 * T * (1 - T) ** 2,
+        20 * T**3 * (1 - T),
+    )
+    half_line = (
+        sp.exp(-T),
+        2 * sp.exp(-2 * T),
+        3 * sp.exp(-3 * T),
+        T * sp.exp(-T),
+        4 * T * sp.exp(-2 * T),
+        T**2 * sp.exp(-T) / 2,
+        1 / (1 + T) ** 2,
+        2 / (1 + T) ** 3,
+    )
+    fractions = tuple(Rational(*pair) for pair in ((1, 4), (1, 3), (1, 2), (2, 3), (3, 4)))
+    return (
+        *(Design(formula, (S.Zero, S.One), fractions) for formula in unit),
+        *(Design(formula, (S.Zero, sp.oo), (S.Half, S.One, S(2), S(3))) for formula in half_line),
+    )
+
+
+def _coefficient(random: Random, largest: int = 3) -> int:
+    return random.choice((-1, 1, 1)) * random.randint(1, largest)
+
+
+def quadratic(random: Random) -> Expr:
+    return _coefficient(random, 6) * T + _coefficient(random) * T**2
+
+
+def polynomial(random: Random) -> Expr:
+    low, high = sorted(random.sample((1, 2, 3), 2))
+    return _coefficient(random, 4) * T**low + _coefficient(random) * T**high
+
+
+def curve(random: Random) -> Expr:
+    """Not a polynomial, but with rational derivatives."""
+    shape = random.choice((sp.log(1 + T), 1 / (1 + T), 1 / (2 + T)))
+    return _coefficient(random, 4) * shape + random.choice((0, 0, 1, -1)) * T
+
+
+def turning_at(point: Expr, random: Random) -> Expr:
+    """A polynomial with whole coefficients that has a turning point here."""
+    linear = point.q * T - point.p
+    slope = random.choice((2 * linear, 6 * T * linear, 6 * (T + 1) * linear))
+    formula = sp.Poly(slope, T).integrate().primitive()[1].as_expr()
+    return _coefficient(random, 2) * formula + random.randint(0, 3)

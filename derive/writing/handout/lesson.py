@@ -1,0 +1,225 @@
+"""The general part of a handout. Each section takes the level of detail: full, brief or blanks."""
+
+from collections.abc import Iterable
+
+from derive.document import Blank, Block, Equation, Row
+from derive.theory.exhibit import Shown
+from derive.theory.optimum import Optimum
+from derive.writing import bandwidth, cancellation, comparison, equations, statement, variance
+from derive.writing.bias_report import all_conditions, derivation_steps
+from derive.writing.formulas import listed, maths_list, power_tex
+from derive.writing.handout.material import Material
+from derive.writing.prose import derivative_name, display, fit_name, heading, say
+from derive.writing.terms import Terms
+
+
+def fits_phrase(degrees: Iterable[int]) -> str:
+    names = [fit_name(degree) for degree in degrees]
+    return f"the {listed(names)} fit{'s' * (len(names) > 1)}"
+
+
+def motivation(material: Material, detail: str) -> list[Block]:
+    """It states no result, so it can stand above steps that are left blank."""
+    window = material.lesson.window
+    fits = fits_phrase(material.lesson.workings)
+    return [
+        heading("Why the design density matters"),
+        say(
+            "A kernel smoother estimates a regression function $m$ at a point from the",
+            "observations in a window around it. We choose the kernel that weights the window, but",
+            "not where the observations fall. They are drawn from the design density $f$, and",
+            "where $f$ rises across the window, more of them lie on one side than on the other.",
+            "If $m$ has a slope there, the crowded side has higher or lower responses, and it",
+            "pulls an average its own way.",
+        ),
+        say(
+            "An end of the support is the extreme case: beyond it there are no observations."
+            if window.inward
+            else "",
+            f"An estimate of the {derivative_name(window.deriv)} is made from the same lopsided "
+            "window."
+            if window.deriv
+            else "",
+            "How much of this imbalance reaches the estimate depends on what is fitted in the",
+            f"window. We work it out for {fits}.",
+        ),
+    ]
+
+
+def setup(material: Material, detail: str) -> list[Block]:
+    derivation = material.lesson.derivation
+    return [
+        heading("The setting"),
+        statement.model(derivation.window),
+        *statement.as_read(derivation.window),
+        *statement.assumptions(derivation.window, all_conditions(derivation)),
+    ]
+
+
+def derivation(material: Material, detail: str) -> list[Block]:
+    lesson = material.lesson
+    if detail == "full":
+        return derivation_steps(lesson.derivation, lesson.shown)
+    blocks = [heading("The population fit"), *equations.population_fit(lesson.window)]
+    blocks += _results(lesson.shown) if detail == "brief" else _blank_steps(lesson.shown)
+    return blocks + [cancellation.unfitted(refusal) for refusal in lesson.derivation.unfitted]
+
+
+def _results(shown: list[Shown]) -> list[Block]:
+    return [
+        heading("The leading bias"),
+        say("Expanding $m$ and $f$ about $x$ in [[moments]] and solving [[normal]] gives:"),
+        *(cancellation.result(one.own.fit) for one in shown),
+    ]
+
+
+def to_fill_in(names: Iterable[str], lines: int = 1) -> list[Block]:
+    return [block for name in names for block in (say(f"${name} =$"), Blank(lines))]
+
+
+def _left_sides(steps: Iterable[Block]) -> list[str]:
+    return [
+        row.left for step in steps if isinstance(step, Equation) for row in step.rows if row.left
+    ]
+
+
+def _blank_steps(shown: list[Shown]) -> list[Block]:
+    """The steps of the full derivation, with only their left sides."""
+    deepest = max((one.own for one in shown), key=lambda own: (own.power, own.fit.degree))
+    window = deepest.fit.solution.window
+    terms = Terms(window)
+    depths = [deepest.power + window.deriv, deepest.s[0].through]
+    first, second = (power_tex(depth) for depth in depths)
+    blocks = [
+        heading("Expanding the integrals"),
+        say(f"Expand about $x$: $m$ through order ${first}$, and $f$ through order ${second}$."),
+        *to_fill_in(_left_sides(equations.taylor_expansions(shown))),
+        say(
+            "Put the expansions into [[moments]], multiply out, and integrate term by term. Write",
+            r"the results with the moments $\mu_{j}$.",
+        ),
+        *to_fill_in(_left_sides(equations.moment_integrals(shown))),
+    ]
+    for one in shown:
+        degree, unknown = one.own.fit.degree, f"{terms.beta}_{{{window.deriv}}}"
+        blocks += [
+            heading(f"The {fit_name(degree)} fit"),
+            say(f"Solve [[normal]] with $p = {degree}$, in terms of the $S_{{j}}$ and $T_{{j}}$."),
+            *to_fill_in([unknown]),
+        ]
+        if degree:
+            blocks += [
+                say("Multiply out each product in the numerator, and mark any terms that cancel."),
+                Blank(2 * degree + 2),
+            ]
+        blocks += [
+            say("Divide, and keep the leading term."),
+            *to_fill_in([terms.bias(degree)], 2),
+        ]
+    return blocks
+
+
+def side_by_side(material: Material, detail: str) -> list[Block]:
+    shown = material.lesson.shown
+    title = heading("The fits side by side" if len(shown) > 1 else "Reading the result")
+    if detail == "blanks":
+        task = say(
+            "Split each leading bias in two: the part that a flat design would give too, and the",
+            "*design term*, which is whatever a changing density adds. What decides their signs?",
+        )
+        return [title, task, Blank(4)]
+    return [
+        title,
+        *comparison.split(shown),
+        *comparison.interpretation(shown),
+        comparison.scope(shown),
+    ]
+
+
+def weights(material: Material, detail: str) -> list[Block]:
+    """Always for the level, since those are the weights that a first course teaches."""
+    window = material.lesson.window
+    at = Terms(window).at
+    opening = [
+        heading("The same story in a finite sample"),
+        say(
+            f"With data, the estimate of $m({at})$ is a weighted sum "
+            rf"$\sum_{{i}} \ell_{{i}} Y_{{i}}$.",
+            f"Put $u_{{i}} = (X_{{i}} - {at})/h$ and",
+            r"$\hat{S}_{j} = \sum_{i} u_{i}^{j} K(u_{i})/(nh)$, whose expectation is",
+            rf"$S_{{j}} = \int u^{{j}} K(u)\,f({at} + hu)\,du$. Where the denominators are not "
+            "zero,",
+            "the local constant and local linear weights are",
+        ),
+        display(
+            Row(
+                r"\ell_{i}^{\mathrm{LC}}",
+                r"\frac{K(u_{i})}{nh\,\hat{S}_{0}}, \qquad \ell_{i}^{\mathrm{LL}} = "
+                r"\frac{K(u_{i})\,(\hat{S}_{2} - \hat{S}_{1} u_{i})}"
+                r"{nh\,(\hat{S}_{0} \hat{S}_{2} - \hat{S}_{1}^{2})}.",
+            )
+        ),
+    ]
+    if detail == "blanks":
+        task = say(
+            r"For each fit, work out $\sum_{i} \ell_{i}$ and $\sum_{i} \ell_{i} u_{i}$. What does",
+            "the fit return if the responses lie exactly on a line?",
+        )
+        return [*opening, task, Blank(4)]
+    return [
+        *opening,
+        say(
+            "Both sets of weights sum to one, so both fits reproduce a constant. They differ in",
+            r"$\sum_{i} \ell_{i} u_{i}$, which says how far off centre the weights lie. For the",
+            r"local constant fit it is $\hat{S}_{1}/\hat{S}_{0}$, and a line of slope $b$ is",
+            r"missed by $b\,h\,\hat{S}_{1}/\hat{S}_{0}$. For the local linear fit it is zero, in",
+            "every sample. So the local linear weights reproduce any line wherever the",
+            "observations fall, and the slope of $m$ cannot enter their bias.",
+            "Likewise the weights of any fit of degree $p$, for the level or for a derivative, give"
+            " the right value for every polynomial of degree $p$."
+            if max(material.lesson.workings) > 1 or window.deriv
+            else "",
+        ),
+    ]
+
+
+def best_bandwidth(material: Material, detail: str) -> list[Block]:
+    lesson = material.lesson
+    first, *others = fits = lesson.mse.fits
+    blocks = [
+        heading("What it means for the bandwidth"),
+        say(
+            "A narrower window has less bias, but holds fewer observations. Let",
+            r"$\sigma^{2}(x)$ be the variance of the response at $x$, and",
+            r"$\nu_{j} = \int u^{j} K(u)^{2}\,du$"
+            + (", over the same range as $\\mu_{j}$." if lesson.window.inward else "."),
+            "We quote the variance, given the design points and to first order in $1/n$:",
+        ),
+        display(*(row for fit in fits for row in variance.variance_rows(fit))),
+    ]
+    if detail == "blanks":
+        names = [bandwidth.bandwidth_name(fit) for fit in fits]
+        task = say(
+            "Add the square of the leading bias to the leading variance, and minimise over $h$",
+            f"to find {maths_list(names)}.",
+        )
+        return [*blocks, task, Blank(2 + 2 * len(fits))]
+    if detail == "full":
+        blocks += bandwidth.pointwise(first, lesson.workings.get(first.degree))
+    rest = others if detail == "full" else list(fits)
+    rows = [
+        bandwidth.optimum_rows(fit, fit.pointwise)[0]
+        for fit in rest
+        if isinstance(fit.pointwise, Optimum)
+    ]
+    if rows:
+        lead = (
+            f"For {fits_phrase(fit.degree for fit in rest)} the same steps give"
+            if detail == "full"
+            else "The square of the leading bias plus the leading variance is least at"
+        )
+        blocks += [say(lead), display(*rows)]
+    return [
+        *blocks,
+        say("A bandwidth of this form exists only where the leading bias is not zero."),
+    ]

@@ -1,0 +1,205 @@
+"""The end of the lesson: a pitfall, a takeaway and questions, each read off the working."""
+
+from typing import NamedTuple
+
+from derive.algebra.export import arranged, fits_page, free_symbols
+from derive.document import Blank, Block, Callout, Items, Row
+from derive.generic import generic
+from derive.theory.exercises.lesson import Case
+from derive.theory.working import Working
+from derive.writing.formulas import expansion_tex, h_to, listed, maths_list, power_tex, term_tex
+from derive.writing.handout.lesson import fits_phrase
+from derive.writing.handout.material import Material
+from derive.writing.printer import inline
+from derive.writing.prose import capitalised, display, fit_name, heading, say, spans
+from derive.writing.terms import Terms
+
+
+class Question(NamedTuple):
+    text: str
+    answer: str
+
+
+def _in_line(working: Working, part: str) -> str:
+    value = getattr(working, part)
+    if not fits_page(value):
+        return term_tex(working.power, value)
+    return inline.product(h_to(working.power), arranged(value))
+
+
+def pitfall(material: Material, detail: str) -> list[Block]:
+    claim = say(
+        "“The kernel is symmetric, so the slope of $m$ cannot affect the local constant bias.”"
+    )
+    blocks = [heading("A common pitfall"), Callout(spans("A tempting argument"), (claim,))]
+    if detail == "blanks":
+        return [*blocks, say("Is it right? Say why, or find the step that fails."), Blank(3)]
+    window, average = material.lesson.window, material.interior.workings[0]
+    blocks += [
+        say(
+            "It fails even in the interior." if window.inward else "It is wrong.",
+            r"Symmetry gives $\int u K(u)\,du = 0$, which removes a term that is odd in $u$. But",
+            "$m$ is multiplied by $f$ before anything is integrated. The slope of each brings one",
+            "factor $u$, their product holds $u^{2}$, and symmetry does nothing to that. At an",
+            "interior point the local constant bias therefore keeps the term",
+        ),
+        display(Row("", term_tex(average.power, average.design) + ".", "")),
+        say("Multiply first, and only then discard the odd powers."),
+    ]
+    if window.inward:
+        edge = material.boundary.workings[0]
+        blocks.append(
+            say(
+                "At an end of the support it fails sooner. The window is cut off, so",
+                r"$\mu_{1}$ is no longer zero, and the slope of $m$ enters through",
+                f"${_in_line(edge, 'total')}$ even if the design is flat.",
+            )
+        )
+    kept = [w for w in material.lesson.workings.values() if w.design and w.fit.degree]
+    if kept and window.symmetric:
+        blocks.append(
+            say(
+                "A product of odd terms is also why the design stays in the leading bias of",
+                f"{fits_phrase(w.fit.degree for w in kept)}.",
+            )
+        )
+    return blocks
+
+
+def takeaway(material: Material, detail: str) -> list[Block]:
+    title = heading("What to remember")
+    if detail == "blanks":
+        task = say("In two sentences: what does the design density do to the leading bias?")
+        return [title, task, Blank(3)]
+    lesson = material.lesson
+    window = lesson.window
+    where = (
+        "Next to an end of the support"
+        if Terms(window).moved
+        else "At an end of the support"
+        if window.inward
+        else "At an interior point"
+    )
+    lead = say(f"{where}, for smooth $m$ and $f$ and the target ${Terms(window).target}$:")
+    points = Items(tuple(spans(_moral(working)) for working in lesson.workings.values()))
+    return [title, Callout(spans("Takeaway"), (lead, points))]
+
+
+def _moral(working: Working) -> str:
+    symbols = free_symbols(working.total)
+    shape = sorted((s for s in symbols if getattr(s, "family", "") == "m"), key=lambda s: s.order)
+    start = f"The {fit_name(working.fit.degree)} bias is of order ${power_tex(working.power)}$."
+    if not shape:
+        return start
+    start += f" Its leading term depends on $m$ through {maths_list(shape)},"
+    if working.design:
+        density = sorted(
+            (s for s in symbols if getattr(s, "family", "") == "f" and s.order),
+            key=lambda s: s.order,
+        )
+        ratios = maths_list(s / generic("f", 0) for s in density)
+        return f"{start} and on the design through {ratios}."
+    cancelled = any(part.design_order for part in working.cancelled)
+    return f"{start} and not on the design{', whose terms cancel' if cancelled else ''}."
+
+
+def questions(lesson: Case) -> list[Question]:
+    """No question takes a result for granted, since the steps above may be blank."""
+    workings = list(lesson.workings.values())
+    found = [
+        _where_design_enters(workings),
+        _imbalance(workings[-1]),
+        _direction(lesson),
+        _reproduction(workings),
+        _halving(workings),
+    ]
+    return [question for question in found if question]
+
+
+def _where_design_enters(workings: list[Working]) -> Question:
+    answers = []
+    for working in workings:
+        name = f"The {fit_name(working.fit.degree)} fit"
+        factors = [s for s in free_symbols(working.design) if s.varies and s.order]
+        cases = (f"${inline(s)} = 0$" for s in sorted(factors, key=str, reverse=True))
+        when = f"where {' or '.join(cases)}" if len(factors) == 2 else "under a flat design"
+        answers.append(
+            f"{name} has the design term ${_in_line(working, 'design')}$, which vanishes {when}."
+            if working.design
+            else f"{name} has no design term at its leading order, ${power_tex(working.power)}$."
+        )
+    subject = "each fit" if len(workings) > 1 else "the fit"
+    return Question(
+        f"Does the leading bias of {subject} have a design term? If so, when does it vanish?",
+        " ".join(answers),
+    )
+
+
+def _imbalance(working: Working) -> Question | None:
+    if len(working.s) < 2:
+        return None
+    window = working.fit.solution.window
+    cause = (
+        "A symmetric kernel does not make it zero, unless the design is symmetric too."
+        if window.symmetric
+        else "Here it need not be zero even under a flat design."
+    )
+    return Question(
+        "What does $S_{1}/S_{0}$ say about the observations in the window? Is it zero?",
+        "It is the weighted mean of $u$, so it says how far off centre they lie. We found "
+        f"$S_{{1}} = {expansion_tex(working.s[1])}$. {cause}",
+    )
+
+
+def _direction(lesson: Case) -> Question | None:
+    """Only for the average under a generic kernel, where the sign can be argued in words."""
+    window, average = lesson.window, lesson.workings.get(0)
+    if average is None or window.setting.kernel or Terms(window).moved:
+        return None
+    if window.inward:
+        side, effect = ("right", "above") if window.inward == 1 else ("left", "below")
+        return Question(
+            r"Suppose that $K \ge 0$ and that $m'(x) > 0$. For small $h$, does the local constant "
+            "fit lie above or below $m(x)$?",
+            f"{capitalised(effect)}. Every observation lies to the {side} of $x$, where $m$ is "
+            f"{effect} $m(x)$. In ${_in_line(average, 'total')}$ this is the sign of "
+            r"$\mu_{1}$.",
+        )
+    return Question(
+        r"Suppose that $K \ge 0$, that $m$ is a rising line, and that $f'(x) < 0$. For small $h$, "
+        "does the local constant fit lie above or below $m(x)$?",
+        f"Below. A line has no curvature, so the leading bias is ${_in_line(average, 'design')}$, "
+        "which is negative. More observations lie to the left, where $m$ is lower.",
+    )
+
+
+def _reproduction(workings: list[Working]) -> Question:
+    degree = workings[-1].fit.degree
+    kind = {0: "constant", 1: "straight line"}.get(degree, f"polynomial of degree ${degree}$")
+    return Question(
+        f"Name a family of functions $m$ for which the {fit_name(degree)} population fit has no "
+        "bias at all, whatever the design.",
+        f"Every {kind}. It is among the curves that are fitted, so it is its own best fit, "
+        "however the window is weighted.",
+    )
+
+
+def _halving(workings: list[Working]) -> Question:
+    factors = (
+        f"by ${inline(2 ** h_to(w.power).as_base_exp()[1])}$ for the {fit_name(w.fit.degree)} fit"
+        for w in workings
+    )
+    return Question(
+        "What happens to the leading bias if the bandwidth is halved? And if the sample size is "
+        "doubled at the same bandwidth?",
+        f"Halving $h$ divides it {listed(factors)}. Doubling $n$ changes nothing: the population "
+        "fit does not depend on $n$.",
+    )
+
+
+def understanding(material: Material, answered: bool) -> list[Block]:
+    items = tuple(
+        spans(f"{text} *Answer.* {answer}" if answered else text)
+        for text, answer in questions(material.lesson)
+    )
+    return [heading("Check your understanding"), Items(items, numbered=True)]
