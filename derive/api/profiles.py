@@ -1,0 +1,105 @@
+"""The leading bias as the point moves: the solver's general formula, with m and f put in."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx
+from sympy import Expr
+
+from derive.algebra.export import to_sympy
+from derive.errors import InputError
+from derive.functions.balls import function
+from derive.functions.segments import UnsolvedError, segments
+from derive.functions.witness import Witness
+from derive.generic import Generic
+from derive.numeric.curves import BITS, POINTS, Scene, grid, number
+from derive.problem import LINE, T
+from derive.theory.derivation import Derivation, fit_window
+from derive.theory.setting import Setting
+from derive.theory.window import Window
+from derive.theory.working import Working, work_out
+
+# The point moves at most this many half-widths of the window.
+TRAVEL = 4
+# The share of the range that is left off at each end, where the interior formula fails.
+TRIM = 0.02
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """m and f each have one smooth formula from `lower` to `upper`."""
+
+    lower: float
+    upper: float
+    formulas: dict[str, Expr]
+
+
+@dataclass(frozen=True)
+class Profiles:
+    fits: list[Working]
+    stretches: list[Stretch]
+
+    @property
+    def broken(self) -> bool:
+        return len(self.stretches) > 1
+
+    @ctx.workprec(2 * BITS)
+    def values(self) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
+        """The points, and for each fit its curvature and design terms. nan parts the stretches."""
+        parts = [to_sympy(part) for one in self.fits for part in (one.curvature, one.design)]
+        symbols = sorted(sp.Tuple(*parts).atoms(Generic), key=str)
+        general = [function(part, symbols, {}) for part in parts]
+        length, rows = self.stretches[-1].upper - self.stretches[0].lower, []
+        for stretch in self.stretches:
+            density = function(stretch.formulas["f"], [T], {})
+            inputs = [
+                function(_derivative(stretch.formulas[s.family], int(s.order)), [T], {})
+                for s in symbols
+            ]
+            size = int(POINTS * (stretch.upper - stretch.lower) / length) + 1
+            for x in grid(stretch.lower, stretch.upper, [], size).tolist():
+                here, exists = [value(arb(x)) for value in inputs], density(arb(x)) > 0
+                rows.append([x, *(float(part(*here)) if exists else np.nan for part in general)])
+            rows.append([stretch.upper] + [np.nan] * len(parts))
+        x, *columns = np.array(rows).T
+        return x, list(zip(columns[::2], columns[1::2], strict=True))
+
+
+@cache
+def _derivative(formula: Expr, order: int) -> Expr:
+    return _derivative(formula, order - 1).diff(T) if order else formula
+
+
+def profiles(derivation: Derivation, scene: Scene, h: float) -> Profiles | None:
+    """None unless the problem's point is one at which the interior formula holds."""
+    window, problem = derivation.window, derivation.problem
+    shape = window.setting.kernel
+    if not window.whole or window.vanishing or (shape and shape.tail):
+        return None
+    general = replace(problem, regression=None, density=None, support=LINE, target=None, order=None)
+    try:
+        fits = fit_window(Window(Setting(general, window.field, shape))).fits
+        ends = _ends(scene, h)
+        stretches = [
+            Stretch(number(lower), number(upper), {"m": m, "f": f})
+            for start, stop, m in segments(problem.regression, T, ends, Witness({}))
+            for lower, upper, f in segments(problem.density, T, (start, stop), Witness({}))
+        ]
+    except (InputError, UnsolvedError):
+        return None
+    degrees = [fit.degree for fit in derivation.fits]
+    return Profiles([work_out(fit) for fit in fits if fit.degree in degrees], stretches)
+
+
+def _ends(scene: Scene, h: float) -> tuple[Expr, Expr]:
+    """A few windows to each side, but not past where m or f fails."""
+    far = TRAVEL * h * min(max(map(abs, scene.kernel_span)), 1.5)
+    lower, upper = max(scene.reach[0], -far), min(scene.reach[1], far)
+    s = grid(lower, upper, [], POINTS // 4)
+    failing = s[~(np.isfinite(scene.regression(s)) & (scene.density(s) >= 0))]
+    lower, upper = max([lower, *failing[failing < 0]]), min([upper, *failing[failing > 0]])
+    trim = TRIM * (upper - lower)
+    first, last = min(lower + trim, lower / 2), max(upper - trim, upper / 2)
+    return sp.Rational(scene.point + first), sp.Rational(scene.point + last)

@@ -1,0 +1,168 @@
+"""The functions of a concrete problem, and its population fits, as arrays to be drawn.
+
+Positions are distances s = t − x from the point of expansion.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import floor, log10
+
+import numpy as np
+import sympy as sp
+from flint import arb, arb_mat, ctx
+from sympy import Expr, Symbol
+
+from derive.functions.balls import function, value_of
+from derive.functions.segments import landmarks
+from derive.functions.witness import Witness
+from derive.numeric.population import Population
+from derive.numeric.standins import S
+from derive.problem import U
+
+BITS = 64
+POINTS = 240
+# An endless kernel is drawn until it falls below this share of its peak.
+VISIBLE = 0.01
+# Round bandwidths, as multiples of a power of ten, and how many powers are tried.
+ROUND = (8, 6, 5, 4, 3, 2, 1)
+DECADES = 14
+# The most that the density may change across a window that is to look tilted, not moved.
+TILT = 16
+
+
+@ctx.workprec(2 * BITS)
+def tabulated(expr: Expr, variable: Symbol, points: np.ndarray) -> np.ndarray:
+    """nan where the formula has no real value."""
+    at = function(expr, [variable], {})
+    values = (at(arb(point)) for point in points.tolist())
+    return np.array([float(value) if value.is_finite() else np.nan for value in values])
+
+
+def number(expr: Expr) -> float:
+    return float(expr) if expr.is_infinite else float(value_of(expr, {}))
+
+
+def grid(lower: float, upper: float, breaks: list[float], size: int = POINTS) -> np.ndarray:
+    """Points strictly inside the range, with one close to each side of each break."""
+    nudge = (upper - lower) * 1e-7
+    near = [point + side * nudge for point in (lower, upper, *breaks) for side in (-1, 1)]
+    points = np.sort([*(lower + (upper - lower) * (np.arange(size) + 0.5) / size), *near])
+    return points[(lower < points) & (points < upper)]
+
+
+@dataclass(frozen=True)
+class PopulationFit:
+    """Polynomials in u, constant term first: the fit, and the factor of K·f in its weights."""
+
+    polynomial: np.ndarray
+    row: np.ndarray
+
+
+class Scene:
+    """A population without symbols, seen through windows of any bandwidth."""
+
+    def __init__(self, population: Population) -> None:
+        self.population, problem = population, population.problem
+        self.point = number(problem.point)
+        self.reach = (number(population.reach[0]), number(population.reach[1]))
+        # The distance of the target from x, in bandwidths.
+        self.shift = {"left": 1, "right": -1, None: 0}[problem.boundary] * number(problem.offset)
+
+    def regression(self, s: np.ndarray) -> np.ndarray:
+        return self._inside(self.population.regression, s, np.nan)
+
+    def density(self, s: np.ndarray) -> np.ndarray:
+        return self._inside(self.population.density, s, 0.0)
+
+    def _inside(self, formula: Expr, s: np.ndarray, outside: float) -> np.ndarray:
+        inside = (self.reach[0] <= s) & (s <= self.reach[1])
+        return np.where(inside, tabulated(formula, S, s), outside)
+
+    def kernel(self, u: np.ndarray) -> np.ndarray:
+        kernel = self.population.kernel
+        lower, upper = map(number, kernel.support)
+        return np.where((lower <= u) & (u <= upper), tabulated(kernel.formula, U, u), 0.0)
+
+    @cached_property
+    def kernel_span(self) -> tuple[float, float]:
+        """The range of u over which the kernel can be seen."""
+        lower, upper = map(number, self.population.kernel.support)
+        if np.isfinite([lower, upper]).all():
+            return lower, upper
+        u = np.geomspace(1e-4, 1e4, 200)
+        u = np.concatenate([-u[::-1], u])
+        height = np.nan_to_num(np.abs(self.kernel(u)))
+        seen = u[height >= VISIBLE * height.max()]
+        return max(lower, min(seen[0], 0.0) * 1.1), min(upper, max(seen[-1], 0.0) * 1.1)
+
+    def span(self, h: float, margin: float = 0.0) -> tuple[float, float]:
+        """The window, widened on each side by a share of its length."""
+        lower, upper = ((self.shift + u) * h for u in self.kernel_span)
+        lower, upper = max(lower, self.reach[0]), min(upper, self.reach[1])
+        return lower - margin * (upper - lower), upper + margin * (upper - lower)
+
+    @cached_property
+    def landmarks(self) -> list[float]:
+        population = self.population
+        return [
+            number(point)
+            for formula in (population.regression, population.density)
+            for point in landmarks(formula, S, population.reach, Witness({}))
+        ]
+
+    def positions(self, h: float, margin: float) -> np.ndarray:
+        ends = [(self.shift + u) * h for u in self.kernel_span]
+        return grid(*self.span(h, margin), [0.0, *ends, *self.reach, *self.landmarks])
+
+    def telling_bandwidth(self, tilt_is_bounded: bool) -> Expr | None:
+        """The widest round bandwidth at which the window still shows local behaviour."""
+        room = [abs(end) / (1 if 0 not in self.reach else 2) for end in self.reach if end]
+        scale = max(2.0, abs(self.point), *map(abs, self.landmarks))
+        widest = min(*room, scale if np.isinf(room).any() else np.inf)
+        widest /= max(abs(self.shift + u) for u in self.kernel_span)
+        top = floor(log10(widest))
+        for power in range(top, top - DECADES, -1):
+            for digit in ROUND:
+                h = digit * 10.0**power
+                if h < widest * 0.99 and self._is_local(h, tilt_is_bounded):
+                    return digit * sp.Integer(10) ** power
+        return None
+
+    def _is_local(self, h: float, tilt_is_bounded: bool) -> bool:
+        s = grid(*self.span(h), [], 37)[1:-1]
+        m, f = self.regression(s), self.density(s)
+        if not (np.isfinite(m).all() and np.isfinite(f).all() and (f > 0).all()):
+            return False
+        # An endless kernel has little weight in its outer half.
+        body = f if self.population.kernel.support[1].is_finite else f[9:-9]
+        if tilt_is_bounded and body.max() > TILT * body.min():
+            return False
+        return max(_turns(m), _turns(f)) <= (0 if self.population.problem.boundary else 1)
+
+    def fit(self, degree: int, h: Expr) -> PopulationFit:
+        """Raises QuadratureError if there is none."""
+        sums = self.population._sums(h, BITS, True)
+        with ctx.workprec(sums.precision):
+            row = self.population._row(sums, degree).entries()
+            moments = arb_mat([sums.s[j : j + degree + 1] for j in range(degree + 1)])
+            polynomial = moments.solve(arb_mat([[t] for t in sums.t[: degree + 1]])).entries()
+            polynomial[0] += sums.level
+        return PopulationFit(np.array(polynomial, float), np.array(row, float))
+
+    def mass(self, h: Expr) -> float:
+        """∫ K(u) f(x + hu) du."""
+        return float(self.population._sums(h, BITS, True).s[0])
+
+    def centre(self, h: Expr) -> float:
+        """The mean of u under the weights K·f, near enough to tell which way they lean."""
+        width = number(h)
+        s = grid(*self.span(width), [], POINTS // 4)[1:-1]
+        u = s / width - self.shift
+        weights = np.nan_to_num(np.abs(self.kernel(u)) * self.density(s))
+        return float(weights @ u / weights.sum()) if weights.any() else 0.0
+
+
+def _turns(values: np.ndarray) -> int:
+    steps = np.diff(values)
+    signs = np.sign(steps[np.abs(steps) > 1e-12 * np.abs(values).max()])
+    return int(np.count_nonzero(np.diff(signs)))
