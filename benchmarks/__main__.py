@@ -12,12 +12,12 @@ from benchmarks.groups import GROUPS, Bench
     "--limit",
     type=click.FloatRange(min=0, min_open=True),
     metavar="SECONDS",
-    help="Stop a peer after this long. Default: 10, or 2 with --quick.",
+    help="Stop a peer after this long. Default: 8, or 2 with --quick.",
 )
 @click.option("--quick", is_flag=True, help="Tiny sizes and single runs, to see that all works.")
 def main(groups: tuple[str, ...], limit: float | None, quick: bool) -> None:
     """Time derive beside other systems and against its targets. Default: every group."""
-    bench = Bench(limit or (2 if quick else 10), quick)
+    bench = Bench(limit or (2 if quick else 8), quick)
     tables.machine()
     if quick:
         print("\nThis is a quick run: its sizes are tiny, and its verdicts mean nothing.")

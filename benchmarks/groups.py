@@ -183,7 +183,7 @@ def scaling(bench: Bench) -> None:
         "the work.",
         "Work", "Size", "Time", "Peak memory", "Growth of work, time, memory", "Verdict",
     )  # fmt: skip
-    orders, variants, samples = ((8, 14), 2, 100) if bench.quick else ((26, 36), 5, 2000)
+    orders, variants, samples = ((8, 14), 2, 100) if bench.quick else ((26, 36), 3, 2000)
     pair = [_weigh(bench, replace(jobs.HEAVY[2], order=order).command) for order in orders]
     _growth_row("Terms", [len(re.findall(" [+-] ", run.output)) for run in pair], pair)
     for name, size, arguments in (

@@ -125,7 +125,7 @@ CONCRETE = (
         above="exp(a*h)*cos(b*h)", density="(1+c*h+g*h^2)*exp(z*h)",
     ),
     Job(
-        "Gaussian boundary, symbolic offset", 2, 8, "gaussian offset",
+        "Gaussian boundary, symbolic offset", 2, 9, "gaussian offset",
         constants={"cdf": "(1+erf(c/sqrt(2)))/2", "pdf": "exp(-c^2/2)/sqrt(2*pi)"},
     ),
 )  # fmt: skip

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 # A process is not repeated once its runs have taken this many seconds in all.
-SHORT = 1.5
+SHORT = 1.2
 SAMPLE = 0.002
 
 
