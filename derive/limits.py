@@ -13,8 +13,9 @@ KERNEL_ORDER = 12
 SEARCH = 12
 # The finest spacing of the powers in a series is 1/POWER_DENOMINATOR.
 POWER_DENOMINATOR = 1000
-# A coefficient with more terms than this is left to JSON.
+# A coefficient with more terms or characters than this is left to JSON.
 PAGE_TERMS = 150
+PAGE_CHARACTERS = 4000
 SECONDS = 120
 MEGABYTES = 4000
 REGRESSORS = 6

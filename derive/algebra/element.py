@@ -84,16 +84,16 @@ class Element:
         denominator = {k: power * exponent for k, power in self.denominator.items()}
         return Element(self.ring, self._numerator**exponent, denominator)
 
-    def inverse(self) -> Element:
+    def inverse(self, rewrite: bool = True) -> Element:
         """The caller must know that the element is not a hidden zero."""
         content, factors = self.ring.factorise(self.numerator)
         numerator = number(self.ring, 1)._over(self.denominator) / content
-        return Element(self.ring, numerator, factors).reduced()
+        return Element(self.ring, numerator, factors).reduced(rewrite)
 
-    def reduced(self) -> Element:
-        """The same number in lowest terms, with powers of roots worked out."""
+    def reduced(self, rewrite: bool = True) -> Element:
+        """The same number in lowest terms. To `rewrite` is to work out powers of roots too."""
         numerator, denominator = self.numerator, dict(self.denominator)
-        for rewritten in (False, True):
+        for rewritten in (False, True) if rewrite else (False,):
             if rewritten:
                 before, numerator = numerator, self.ring.rewrite(numerator)
                 if numerator is before:

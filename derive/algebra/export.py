@@ -1,7 +1,9 @@
 """Elements on their way out: as numbers, SymPy expressions and plain text."""
 
+import math
+import re
 from collections import defaultdict
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import mul
 
 import sympy as sp
@@ -14,12 +16,14 @@ from derive.algebra.ring import Ring
 from derive.functions.balls import Values, ball, integer_power, rational
 from derive.generic import Generic
 
+SEPARATOR = re.compile(r" ([+-]) ")
+
 
 def evaluate_polynomial(ring: Ring, polynomial: fmpq_mpoly, values: Values) -> arb:
     polynomial = ring.lift(polynomial)
     exact, inexact = {}, {}
     for k, generator in ring.used(polynomial):
-        if generator.is_rational_function() and not generator.is_number:
+        if generator in ring.free:
             value = generator.xreplace({s: values[s] for s in generator.free_symbols})
             if value.is_Rational:
                 exact[k] = rational(value)
@@ -59,19 +63,32 @@ def to_sympy(element: Element) -> Expr:
 
 
 def fits_page(element: Element) -> bool:
-    return element.size <= limits.PAGE_TERMS
+    if element.size > limits.PAGE_TERMS:
+        return False
+    polynomials = [element.numerator, *map(element.ring.factor, element.denominator)]
+    return sum(len(str(polynomial)) for polynomial in polynomials) <= limits.PAGE_CHARACTERS
 
 
 def to_text(element: Element) -> str:
     """SymPy's plain syntax. A long element is printed by flint, straight from its terms."""
     if fits_page(element):
         return str(arranged(element))
-    text = f"({element.numerator})" + "".join(
+    text = f"({_in_brackets(str(element.numerator))})" + "".join(
         f"/({element.ring.factor(k)})^{power}" for k, power in element.denominator.items()
     )
     return text.replace("^", "**")
 
 
+def _in_brackets(total: str) -> str:
+    """A long sum as a sum of shorter ones: Python cannot parse thousands of terms in a row."""
+    size, parts, start = max(2000, int(math.sqrt(20 * len(total)))), [], 0
+    while (cut := SEPARATOR.search(total, start + size)) is not None:
+        parts.append(total[start : cut.start()])
+        start = cut.start() + (3 if cut[1] == "+" else 1)
+    return f"({') + ('.join([*parts, total[start:]])})" if parts else total
+
+
+@lru_cache(maxsize=256)
 def arranged(element: Element) -> Expr:
     """As a book would write it: grouped by derivative of m, with common factors in front."""
     if not element or not fits_page(element):

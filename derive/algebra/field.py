@@ -16,6 +16,7 @@ from derive.errors import InputError
 from derive.functions.balls import resolve
 from derive.functions.branches import SWITCHING, active_branch
 from derive.functions.witness import NotRealError, Witness
+from derive.generic import Generic, generic
 
 QUOTIENTS: dict[type, tuple[type | None, type]] = {
     sp.tan: (sp.sin, sp.cos), sp.cot: (sp.cos, sp.sin), sp.sec: (None, sp.cos),
@@ -60,6 +61,10 @@ class Field:
     def _convert(self, expr: Expr) -> Element:
         if expr.is_Rational:
             return self.number(expr)
+        if isinstance(expr, Generic) and expr.family == "f" and expr.order:
+            # The generators are f and the ratios f′/f, f″/f, …, which are independent.
+            level = generic("f", 0)
+            return self.generator(expr / level) * self.generator(level)
         if expr.is_Symbol:
             return self.generator(expr)
         if expr.is_Add:
@@ -153,7 +158,7 @@ class Field:
         polynomial = element.numerator
         if len(polynomial) <= 1:
             return not element or any(self._vanishes(g) for _, g in self.ring.used(polynomial))
-        if all(g.is_rational_function() and not g.is_number for _, g in self.ring.used(polynomial)):
+        if all(g in self.ring.free for _, g in self.ring.used(polynomial)):
             return False
         polynomial = self.ring.rewrite(polynomial)
         if not self._test_value(polynomial).is_zero():

@@ -1,6 +1,8 @@
 """Small exact matrices, of numbers and of series."""
 
 from collections.abc import Sequence
+from functools import cache, reduce
+from operator import mul
 
 from derive.algebra.element import Element
 from derive.algebra.field import Field
@@ -13,7 +15,11 @@ class SingularError(ArithmeticError):
 
 
 def inverse(field: Field, matrix: Sequence[Sequence[Element]]) -> list[list[Element]]:
-    """Gauss–Jordan elimination. Denominators end as factors of the determinant."""
+    """Gauss–Jordan elimination. Denominators end as factors of the determinant.
+
+    Relations such as (√2)² = 2 wait until the end: used earlier, they would stop the pivots from
+    cancelling.
+    """
     size = len(matrix)
     rows = [
         [*row, *(field.one if i == j else field.zero for j in range(size))]
@@ -22,15 +28,22 @@ def inverse(field: Field, matrix: Sequence[Sequence[Element]]) -> list[list[Elem
     for k in range(size):
         pivot = _pivot(field, [row[k] for row in rows], k)
         rows[k], rows[pivot] = rows[pivot], rows[k]
-        scale = rows[k][k].inverse()
-        rows[k] = [entry and (entry * scale).reduced() for entry in rows[k]]
+        scale = rows[k][k].inverse(rewrite=False)
+        rows[k] = [entry and (entry * scale).reduced(rewrite=False) for entry in rows[k]]
         for i, row in enumerate(rows):
             if i != k and row[k]:
                 rows[i] = [
-                    (entry - row[k] * above).reduced() if above else entry
+                    (entry - row[k] * above).reduced(rewrite=False) if above else entry
                     for entry, above in zip(row, rows[k], strict=True)
                 ]
-    return [row[size:] for row in rows]
+    ring = field.ring
+    over = cache(lambda k: Element(ring, ring.rewrite(ring.factor(k)), {}).inverse())
+
+    def rewritten(entry: Element) -> Element:
+        below = (over(k) ** power for k, power in entry.denominator.items())
+        return reduce(mul, below, Element(ring, entry.numerator, {})).reduced()
+
+    return [list(map(rewritten, row[size:])) for row in rows]
 
 
 def determinant(matrix: Sequence[Sequence[Series]]) -> Series:

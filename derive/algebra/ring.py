@@ -12,6 +12,8 @@ class Ring:
 
     def __init__(self) -> None:
         self.generators: list[Expr] = []
+        # The generators that obey no relation: symbols and their ratios.
+        self.free: set[Expr] = set()
         self.context = fmpq_mpoly_ctx.get((), "lex")
         self._names: dict[Expr, str] = {}
         # The irreducible polynomials that denominators are made of.
@@ -29,9 +31,16 @@ class Ring:
         if not new:
             return
         for generator in new:
-            # Named as SymPy prints them, so that flint can print whole results.
+            # Named as SymPy prints them, so that flint can print whole results. A space
+            # then only ever stands between terms.
             plain = generator.is_Atom or generator.is_Function
-            self._names[generator] = str(generator) if plain else f"({generator})"
+            name = str(generator).replace(" ", "")
+            self._names[generator] = name if plain else f"({name})"
+            if all(
+                f.as_base_exp()[0].is_Symbol and f.as_base_exp()[1].is_Integer
+                for f in sp.Mul.make_args(generator)
+            ):
+                self.free.add(generator)
         self.generators = new[::-1] + self.generators
         self.context = fmpq_mpoly_ctx.get([self._names[g] for g in self.generators], "lex")
 

@@ -16,7 +16,7 @@ from derive.functions.balls import Values, ball, rational
 from derive.functions.segments import inner_point
 from derive.numeric import check
 from derive.numeric.check import NOT_CHECKED, Claim, Exact, Verdict, combined
-from derive.numeric.constants import agreement, minimum_pairs
+from derive.numeric.constants import agreement
 from derive.numeric.density_estimate import DensityPopulation
 from derive.numeric.evidence import Evidence, MseEvidence
 from derive.numeric.population import Population
@@ -145,7 +145,9 @@ def check_optimum(optimum: Optimum, values: Values) -> Verdict:
         )
         up, down = (arb(rational(p)) for p in (2 * optimum.bias_power, optimum.variance_power))
         best, least = ball(optimum.bandwidth, values), ball(optimum.error, values)
-        return minimum_pairs(lambda h: first * h**up + second / (n * h**down), best, least)
+        bias, variance = first * best**up, second / (n * best**down)
+        # The error itself, and the two halves of its derivative.
+        return [(least, bias + variance), (up * bias, down * variance)]
 
     return agreement(pairs, "the best bandwidth")
 

@@ -5,7 +5,7 @@ not finite.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 from operator import add, mul
@@ -50,7 +50,7 @@ def log2_size(value: arb) -> int:
 
 def function(expr: Expr, variables: Sequence[Symbol], values: Values) -> Function:
     """`expr` as a function of balls, with its constant parts worked out once."""
-    compiled = _Compiler(variables, values).compile(expr)
+    compiled = _Compiler(variables, values, _repeated(expr)).compile(expr)
     return lambda *point: compiled(point)
 
 
@@ -84,9 +84,36 @@ def midpoint_sign(value: arb) -> int:
 Compiled = Callable[[Sequence[arb]], arb]
 
 
+def _repeated(expr: Expr) -> set[Expr]:
+    """The parts that occur more than once, as they do all over a derivative."""
+    seen, repeated, pending = set(), set(), [expr]
+    while pending:
+        node = pending.pop()
+        if node in seen:
+            repeated.add(node)
+        else:
+            seen.add(node)
+            pending += node.args
+    return repeated
+
+
+def _remembered(compiled: Compiled) -> Compiled:
+    last, value = None, arb(0)
+
+    def evaluate(point: Sequence[arb]) -> arb:
+        nonlocal last, value
+        if point is not last:
+            last, value = point, compiled(point)
+        return value
+
+    return evaluate
+
+
 class _Compiler:
-    def __init__(self, variables: Sequence[Symbol], values: Values) -> None:
-        self.variables, self.values = list(variables), values
+    def __init__(
+        self, variables: Sequence[Symbol], values: Values, repeated: Container[Expr] = ()
+    ) -> None:
+        self.variables, self.values, self._repeated = list(variables), values, repeated
         self.compile = cache(self._compile)
 
     def _compile(self, expr: Expr) -> Compiled:
@@ -98,7 +125,7 @@ class _Compiler:
         else:
             compiled = self._operation(expr)
             if self.variables and not expr.free_symbols.isdisjoint(self.variables):
-                return compiled
+                return _remembered(compiled) if expr in self._repeated else compiled
             value = compiled(())
         return lambda point: value
 
@@ -123,13 +150,13 @@ class _Compiler:
             return lambda point: _named_integral(expr, values, ctx.prec)
         parts = [self.compile(argument) for argument in expr.args]
         if expr.is_Add or expr.is_Mul:
-            return reduce(_combiner(add if expr.is_Add else mul), parts)
+            return _combined(add if expr.is_Add else mul, parts)
         first = parts[0]
         if expr.is_Pow and expr.exp.is_Integer:
             exponent = int(expr.exp)
             return lambda point: integer_power(first(point), exponent)
         if expr.is_Pow:
-            return _combiner(pow)(*parts)
+            return _combined(pow, parts)
         if isinstance(expr, sp.polygamma):
             return lambda point: _polygamma(int(expr.args[0]), parts[1](point))
         name = type(expr).__name__
@@ -175,8 +202,14 @@ def _named_integral(integral: Expr, values: tuple[tuple[Symbol, Expr], ...], bit
         return arb.nan()
 
 
-def _combiner(operation: Callable[[arb, arb], arb]) -> Callable[[Compiled, Compiled], Compiled]:
-    return lambda left, right: lambda point: operation(left(point), right(point))
+def _combined(operation: Callable[[arb, arb], arb], parts: Sequence[Compiled]) -> Compiled:
+    """As a balanced tree, which keeps a long sum within Python's recursion limit."""
+    if len(parts) == 1:
+        return parts[0]
+    left, right = (
+        _combined(operation, half) for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :])
+    )
+    return lambda point: operation(left(point), right(point))
 
 
 def _polygamma(order: int, at: arb) -> arb:

@@ -5,9 +5,11 @@ singular end, and is then halved. The error estimate goes into the radius of the
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from typing import TypeVar
 
 from flint import arb, arb_mat, ctx
@@ -53,12 +55,17 @@ def integrate(
     ]
     run = _Run(integrand, bits)
     ranges = [(a, b) if b > 0 else (b, a) for a, b in ranges]
+    if len(ranges) > 2 and not decays:
+        run.survey([(a, b) for a, b in ranges if b.is_finite()])
     exhausted = set()
     for near, far in sorted(ranges, key=lambda ends: abs(ends[0]).mid()):
         direction = 1 if far > near else -1
         if direction not in exhausted and run.walk(near, far, direction, decays):
             exhausted.add(direction)
-    return [total + arb(0, 8 * run.tolerance * size) for total, size in zip(*run.sums, strict=True)]
+    return [
+        total + arb(0, 8 * run.tolerance * size)
+        for total, size in zip(run.sums[0], run.scale, strict=True)
+    ]
 
 
 def with_spare_digits(attempt: Callable[[], Result], precision: int) -> Result:
@@ -110,6 +117,14 @@ class _Run:
         self.tolerance = arb(2) ** -bits
         self.budget = EVALUATIONS_PER_BIT * max(bits, 200)
         self.sums: Sums = ([], [])
+        self._rough: Sums = ([], [])
+
+    def survey(self, ranges: Sequence[tuple[arb, arb]]) -> None:
+        """Find the rough size of the whole, so that no effort goes into a negligible part."""
+        for a, b in ranges:
+            with suppress(UndefinedError):
+                rough = next(self._gauss(a.min(b), a.max(b), self.integrand))
+                self._rough = _added(self._rough, rough)
 
     def walk(self, near: arb, far: arb, direction: int, decays: bool) -> bool:
         """Cross the range in panels that double. True if the integrand died away on the way."""
@@ -121,7 +136,7 @@ class _Run:
                 return False
             edge = near + direction * width
             sizes = self._panel(near, edge, self.integrand)
-            if may_stop and any(s > 0 for s in self.sums[1]) and self._negligible(sizes, sizes):
+            if may_stop and any(s > 0 for s in self.scale) and self._negligible(sizes, sizes):
                 return decays
             near, width = edge, 2 * width
         self._panel(
@@ -129,27 +144,46 @@ class _Run:
         )
         return False
 
+    @property
+    def scale(self) -> list[arb]:
+        if self.sums[1] and self._rough[1]:
+            return [a.max(b) for a, b in zip(self.sums[1], self._rough[1], strict=True)]
+        return self.sums[1] or self._rough[1]
+
     def _negligible(self, errors: Sequence[arb], sizes: Sequence[arb]) -> bool:
-        earlier = self.sums[1] or [0] * len(sizes)
+        earlier = self.scale or [0] * len(sizes)
         return all(
             error.abs_lower() <= (self.tolerance * (size + before)).abs_upper()
             for error, size, before in zip(errors, sizes, earlier, strict=True)
         )
 
-    def _panel(self, a: arb, b: arb, integrand: Integrand, depth: int = 0) -> list[arb]:
-        if a > b:
-            a, b = b, a
-        for rule in (self._gauss, self._tanh_sinh):
-            for (before, _), (totals, sizes) in pairwise(rule(a, b, integrand)):
+    def _panel(self, a: arb, b: arb, integrand: Integrand) -> list[arb]:
+        a, b = (a, b) if a < b else (b, a)
+        sizes: Sums = ([], [])
+        # Widest first, so that the narrow panels have a total to be negligible against.
+        pending = deque([(a, b, 0)])
+        while pending:
+            left, right, depth = pending.popleft()
+            gauss = self._gauss(left, right, integrand)
+            # Away from the ends, a panel that resists holds a jump or a kink: close in on it.
+            at_end = left is a or right is b
+            rules = [gauss if depth < 3 else islice(gauss, 3)]
+            rules += [self._tanh_sinh(left, right, integrand)] if at_end else []
+            if found := self._settled(rules):
+                self.sums, sizes = _added(self.sums, found), _added(sizes, found)
+            elif depth > 2 * self.bits:
+                raise QuadratureError
+            else:
+                middle = (left + right) / 2
+                pending += [(left, middle, depth + 1), (middle, right, depth + 1)]
+        return sizes[1]
+
+    def _settled(self, rules: Sequence[Iterator[Sums]]) -> Sums | None:
+        for rule in rules:
+            for (before, _), (totals, sizes) in pairwise(rule):
                 if self._negligible([x - y for x, y in zip(totals, before, strict=True)], sizes):
-                    self.sums = _added(self.sums, (totals, sizes))
-                    return sizes
-        if depth > self.bits or depth > 300:
-            raise QuadratureError
-        middle = (a + b) / 2
-        left = self._panel(a, middle, integrand, depth + 1)
-        right = self._panel(middle, b, integrand, depth + 1)
-        return [x + y for x, y in zip(left, right, strict=True)]
+                    return totals, sizes
+        return None
 
     def _at(self, integrand: Integrand, point: arb, near_end: bool = False) -> Sequence[arb]:
         self.budget -= 1

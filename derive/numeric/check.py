@@ -21,6 +21,8 @@ from derive.functions.quadrature import QuadratureError
 Power = Fraction | int
 # In each round the next term is smaller than the last by about this many bits.
 ROUNDS = (32, 46, 60, 90, 140, 240, 420, 700)
+# A series that has not settled in this many rounds is wrong, even if no more can be computed.
+ROUNDS_TO_FAIL = 4
 # What remains must be this many bits below the last term.
 AGREEMENT = 30
 # An exact result is followed this many powers past its order.
@@ -66,7 +68,7 @@ def confirm(claim: Claim, exact: Exact, lowest: Power = 0) -> Verdict:
     gap = min(remainder - claim.through, 2)
     last_power, last = claim.terms[-1] if claim.terms else (claim.through, lambda: arb(1))
     scale = resolve(last).abs_upper() or arb(1)
-    before, steady, failure = None, 0, None
+    before, steady, failure, completed = None, 0, None, 0
     for shrink in ROUNDS:
         halvings = ceil(shrink / gap)
         bits = ceil(halvings * (remainder - lowest)) + 2 * AGREEMENT
@@ -80,7 +82,7 @@ def confirm(claim: Claim, exact: Exact, lowest: Power = 0) -> Verdict:
             if not str(error):
                 break
             continue
-        failure = None
+        completed += 1
         small = ratio * arb(2) ** arb(rational(halvings * (last_power - remainder))) < noise
         if ratio.contains(0):
             ratio, settled = arb(0), before is not None and before.is_zero()
@@ -91,7 +93,7 @@ def confirm(claim: Claim, exact: Exact, lowest: Power = 0) -> Verdict:
         if possible and (small or not claim.terms) and (settled or steady > 1):
             return Verdict("passed")
         before = ratio.mid()
-    if failure or before is None:
+    if completed < ROUNDS_TO_FAIL:
         cause = str(failure or "") or "the quadrature did not reach the precision needed"
         return Verdict("skipped", f"at the test bandwidths {cause}")
     return Verdict("failed", f"what the expansion leaves over is not of order h^{remainder}")

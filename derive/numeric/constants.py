@@ -56,9 +56,3 @@ def agreement(pairs: Callable[[], Iterable[tuple[arb, arb]]], what: str) -> Verd
     if any(not numeric.rad() < (abs(numeric) + 1) * NARROW for _, numeric in found):
         return Verdict("skipped", f"quadrature did not reach enough digits for {what}")
     return Verdict("passed")
-
-
-def minimum_pairs(criterion: Callable[[arb], arb], best: arb, least: arb) -> list[tuple[arb, arb]]:
-    """Pairs that agree if `best` minimises the criterion and `least` is its value there."""
-    step = arb(2) ** -20
-    return [(least, criterion(best)), (criterion(best * (1 - step)), criterion(best * (1 + step)))]

@@ -1,7 +1,7 @@
 """Reads TOML problem files, and puts option names in their canonical form."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from os import PathLike
 from os.path import realpath
 from pathlib import Path, PureWindowsPath
@@ -67,12 +67,23 @@ def read_file(path: str | PathLike[str], command: str) -> dict[str, object]:
         table = _parse(_text(Path(path)))
         _check_version(table.pop("version", VERSION))
         elsewhere = _by_name(*COMMANDS).keys() - _by_name(command).keys()
+        _check_estimator(table, elsewhere, command)
         kept = {key: table[key] for key in table if key.replace("_", "-") not in elsewhere}
         options = canonical_options(kept, command)
         _check_paths(options, command)
     except InputError as error:
         raise InputError(f"{shown(str(path))}: {error}") from None
     return options
+
+
+def _check_estimator(table: Mapping[str, object], dropped: Container[str], command: str) -> None:
+    """Other commands' keys are passed over, but these change what the problem is."""
+    for key, usual in (("estimator", "local"), ("vars", None), ("discontinuity", False)):
+        if key in dropped and table.get(key, usual) != usual:
+            raise InputError(
+                f"derive {command} does not support {key} = {shown(str(table[key]))}. "
+                "Use derive mse, or remove the key."
+            )
 
 
 def _text(path: Path) -> str:

@@ -15,6 +15,8 @@ from derive.reading import parameters, values
 from derive.reading.designs import read_design
 from derive.reading.formulas import read_formula, zero_elsewhere
 from derive.reading.kernels import read_kernel, with_order
+from derive.reading.notation import read_notation
+from derive.reading.regressors import check_regressors, read_regressors
 from derive.reading.scope import Scope
 from derive.reading.source import shown
 
@@ -44,18 +46,26 @@ def _absent(key: str, value: object) -> bool:
 
 def _read(given: Options) -> Problem:
     scope = _scope(given)
-    fields: dict[str, Any] = {"point": scope.resolve("x")}
+    several = read_regressors(given, scope) if "vars" in given else None
+    names = several.names if several else ("t",)
+    fields: dict[str, Any] = {"regressors": several} if several else {"point": scope.resolve("x")}
     for key, name in (("m", "regression"), ("variance", "variance"), ("weight", "weight")):
         if key in given:
-            fields[name] = read_formula(given[key], f"--{key}", scope)
+            fields[name] = read_formula(given[key], f"--{key}", scope, names)
     for key in ("variance", "weight"):
         if key in fields and fields[key].is_negative:
             raise InputError(f"--{key} cannot be negative, but got {shown(str(given[key]))}.")
     if "weight" in fields:
         fields["weight"] = zero_elsewhere(fields["weight"])
-    fields |= _design(given, scope) | _fit(given, scope) | _expansion(given, scope)
+    fields |= _design(given, scope, names) | _fit(given, scope) | _expansion(given, scope)
     fields |= _noise(given, scope)
     fields["kernel"] = _kernel(given, scope)
+    if several:
+        check_regressors(several, scope, fields["degrees"], fields["deriv"])
+    if "notation" in given:
+        fields["notation"] = read_notation(
+            given["notation"], scope.seen.keys() - scope.bindings.keys()
+        )
 
     parameters.check_known(set(scope.bindings), set(scope.seen), "--let")
     assumed = parameters.read_assumptions(given.get("assume", ()), scope)
@@ -71,7 +81,7 @@ def _scope(given: Options) -> Scope:
         generic.remove("variance")
     scope = Scope(tuple(family for key in generic for family in _FAMILIES[key]))
     parameters.bind(given.get("let", ()), scope)
-    point = given.get("x", "x")
+    point = "x" if "vars" in given else given.get("x", "x")
     if not (isinstance(point, str | sp.Symbol) and str(point).strip() == "x"):
         if "x" in scope.bindings:
             raise InputError("The point is given twice, by --x and by --let x. Remove one.")
@@ -86,10 +96,13 @@ def _interval(given: Options, key: str, scope: Scope) -> Interval:
     return interval
 
 
-def _design(given: Options, scope: Scope) -> dict[str, Any]:
+def _design(given: Options, scope: Scope, names: tuple[str, ...]) -> dict[str, Any]:
     support = _interval(given, "support", scope) if "support" in given else LINE
     if "f" not in given:
         return {"support": support}
+    if len(names) > 1:
+        density = zero_elsewhere(read_formula(given["f"], "--f", scope, names))
+        return {"density": density, "support": support}
     design = read_design(given["f"], scope, support)
     return {"density": design.formula, "support": design.support, "design_name": design.name}
 

@@ -59,6 +59,11 @@ def check_regressors(
         )
     reserved = re.compile(rf"[mfsc](_?({'|'.join(regressors.names)}))+")
     for name in scope.seen:
+        if name == "x":
+            raise InputError(
+                "With --vars the point has several coordinates, so a formula cannot use x. Use the "
+                "names in --vars."
+            )
         if "_" in name and reserved.fullmatch(name):
             raise InputError(
                 f"With --vars, {name} names a derivative or a ratio of bandwidths, so it cannot be "

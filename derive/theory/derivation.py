@@ -9,7 +9,7 @@ from sympy import Basic
 
 from derive.errors import InputError
 from derive.generic import Generic, generic
-from derive.problem import Problem, U
+from derive.problem import N, Problem, U
 from derive.theory.bias import Bias
 from derive.theory.expansion import Expansion
 from derive.theory.setting import settle
@@ -82,7 +82,7 @@ def conditions(weights: Weights) -> tuple[Basic, ...]:
     """What the symbols must satisfy for the results of this fit to hold."""
     setting, ring = weights.window.setting, weights.field.ring
     found = [sp.Gt(generic("f", 0), 0)] if setting.problem.density is None else []
-    found += weights.field.witness.conditions
+    found += [c for c in weights.field.witness.conditions if not c.has(Generic, N)]
     shape = setting.kernel
     if shape and shape.nonnegative and shape.kernel.formula.free_symbols <= {U}:
         return tuple(found)

@@ -22,6 +22,10 @@ ATTEMPTS = 60
 Built = TypeVar("Built")
 
 
+class FinalError(InputError):
+    """A refusal that other test values would not avoid."""
+
+
 @dataclass(frozen=True)
 class Setting:
     """`problem` has its true support and point, and its kernel worked out."""
@@ -39,6 +43,8 @@ def settle(problem: Problem, build: Callable[[Setting], Built]) -> Built:
     for values in islice(_admissible(problem), ATTEMPTS):
         try:
             return build(_setting(problem, values))
+        except FinalError:
+            raise
         except InputError as refusal:
             refusals.append(refusal)
     if refusals:
@@ -101,7 +107,11 @@ def _setting(problem: Problem, values: dict[Symbol, Expr]) -> Setting:
     field = Field(witness)
     if problem.kernel is None:
         return Setting(problem, field, None)
-    shape = resolve_kernel(problem.kernel, field)
+    try:
+        shape = resolve_kernel(problem.kernel, field)
+    except InputError as refusal:
+        fixed = sp.Tuple(problem.kernel.formula, *problem.kernel.support).free_symbols <= {U}
+        raise FinalError(refusal) if fixed else refusal from None
     return Setting(replace(problem, kernel=shape.kernel), field, shape)
 
 

@@ -19,7 +19,7 @@ from derive.functions.branches import SWITCHING
 from derive.functions.witness import NotRealError
 from derive.generic import Family, generic
 from derive.problem import T, U
-from derive.theory.setting import Setting
+from derive.theory.setting import FinalError, Setting
 
 SIDE_NAMES = {1: "right", -1: "left"}
 FUNCTION_NAMES = {"m": "m", "f": "f", "s": "the variance function"}
@@ -54,7 +54,7 @@ def expand(setting: Setting, family: Family, side: int, qualifier: str = "") -> 
         ) from None
     except NoSeriesError as cause:
         reason = "it is flat to every order" if _is_flat(setting, formula, side) else cause
-        raise InputError(
+        raise FinalError(
             f"{name} must have a series in rational powers of the distance from x, but {formula} "
             f"has none {place}: {reason}. Choose another x."
         ) from None

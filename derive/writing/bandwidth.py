@@ -134,6 +134,7 @@ def _split_tex(working: Working) -> str:
 
 def _rates(optimum: Optimum) -> str:
     size = "" if optimum.sample_size == N else f" Here $n = {optimum.sample_size}$."
+    size += " This needs $B \\ne 0$." if optimum.squared_bias.free_symbols else ""
     return (
         f"So the bandwidth shrinks like ${tex(N**-optimum.root)}$ and the error like "
         f"${tex(N**-optimum.rate)}$.{size}"

@@ -36,6 +36,9 @@ def optimum(name: str, found: Optimum | NoOptimum) -> Data:
         f"{name}_mse": str(with_functions(criterion)),
         f"{name}_minimum": str(with_functions(found.error)),
         f"{name}_rate": str(-found.rate),
+        f"{name}_conditions": [f"{with_functions(found.squared_bias)} > 0"]
+        if found.squared_bias.free_symbols
+        else [],
     }
 
 

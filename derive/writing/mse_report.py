@@ -194,7 +194,10 @@ def in_brief(
             blocks.append(say(bandwidth.edge_sentence(fit, found)))
     blocks += map(cancellation.unfitted, derivation.unfitted)
     blocks += range_blocks(derivation, integration) if integration else []
-    if sentence := statement.conditions_sentence(_conditions(derivation), problem):
-        blocks.append(say(sentence))
+    remarks = [statement.conditions_sentence(_conditions(derivation), problem)]
+    optima = [fit.pointwise for fit in derivation.fits if isinstance(fit.pointwise, Optimum)]
+    if any(optimum.squared_bias.free_symbols for optimum in optima):
+        remarks.append("A best bandwidth needs a leading bias that is not zero.")
+    blocks += [say(*remarks)] if any(remarks) else []
     blocks += [*extra, *(tables(derivation, checked) if problem.bandwidths else [])]
     return [*blocks, checking.verdict_line(combined(checked.verdicts))]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from derive import limits
 from derive.document import Block, Document, Equation, Math, Reference, Row, Spans
 from derive.writing.formulas import OMITTED
 from derive.writing.notation import renamer
@@ -29,9 +28,8 @@ def finished(
     if not any(omitted):
         return document
     note = say(
-        f"A coefficient of more than {limits.PAGE_TERMS} terms is too long for a page, and "
-        "only its",
-        "number of terms is shown. Use `--format json` to get it in full.",
+        "Where a coefficient is too long for a page, only its number of terms is shown.",
+        "Use `--format json` to get the result in full.",
     )
     return replace(document, blocks=(*document.blocks, note))
 

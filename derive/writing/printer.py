@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import lru_cache
 
 import sympy as sp
 from sympy import Basic, Expr
@@ -138,6 +139,8 @@ class Printer:
         base, power = factor
         if isinstance(base, sp.Piecewise):
             return True
+        if not (power.is_Integer or power == sp.S.Half or base.is_Symbol or base is sp.E):
+            return not below and not self.slashes and power.is_Rational and not base.is_Integer
         if not base.is_Add or not power.is_Integer or self.slashes:
             return False
         if any(_has_fraction(term) for term in base.args):
@@ -281,6 +284,7 @@ def _has_fraction(term: Expr) -> bool:
     return number.q != 1 or any(_is_negative(*factor) for factor in factors)
 
 
+@lru_cache(maxsize=4096)
 def _rank(factor: Factor) -> tuple[object, ...]:
     """Plain constants, n, h, u, kernel constants, parameters, then m, f and other functions."""
     base, power = factor
