@@ -1,8 +1,9 @@
 """`derive handout`."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -12,19 +13,21 @@ from derive.api.arguments import File, FitArguments, Formula, Formulas, gather
 from derive.api.checking import check_bias, check_mse, population_of
 from derive.api.files import Output
 from derive.api.result import Result, long_integers
-from derive.document import Document, Row
+from derive.document import Document, Figure, Row, Text
 from derive.errors import InputError
 from derive.numeric.check import combined
-from derive.problem import Problem
+from derive.problem import Kernel, Problem
 from derive.progress import announce
 from derive.reading.handouts import in_example, read_examples, read_names, read_text
+from derive.reading.kernels import read_kernel
 from derive.reading.problems import read_problem
+from derive.reading.scope import Scope
 from derive.reading.values import read_choice, read_integer
 from derive.theory.exercises.kinds import KINDS, MOST_SHEETS, Exercise, exercises
-from derive.theory.exercises.lesson import Case, end_of, generalised
+from derive.theory.exercises.lesson import Case, generalised, lesson_for, stock_examples
 from derive.writing.cancellation import result_rows
 from derive.writing.handout import data, sheets
-from derive.writing.handout.examples import has_noise
+from derive.writing.handout.examples import has_noise, source_sentence
 from derive.writing.handout.material import Material, Plan
 
 Options = Mapping[str, object]
@@ -33,8 +36,6 @@ SUFFIXES = {
     "pdf": ".pdf",
 }  # fmt: skip
 EXERCISE_KERNELS = ("uniform", "triangular", "epanechnikov")
-CURVES = {1: "A straight line", 2: "A parabola", 3: "A cubic"}
-FIGURES = ("window", "bias")
 
 
 class HandoutArguments(FitArguments, total=False):
@@ -139,29 +140,54 @@ class HandoutResult(Result):
 def _typeset(
     documents: Sequence[Document], paths: Sequence[Path], format: str, options: Options
 ) -> Iterator[Output]:
-    for done, (document, path) in enumerate(zip(documents, paths, strict=True)):
+    def typeset(document: Document, path: Path) -> Output:
         # Figures are named after the document, so under one name all the sheets share theirs.
         shared = path if format == "pdf" else path.with_stem("figure")
         part = output.document_output(document, format, options, shared)
         files = {path if name == shared else name: content for name, content in part.files.items()}
-        announce("typesetting", (done + 1) / len(documents))
-        yield replace(part, files=files)
+        return replace(part, files=files)
+
+    if format == "pdf":
+        # Sheets are compiled side by side, but matplotlib cannot be shared, so it goes first.
+        for figure in (b for b in documents[-1].blocks if isinstance(b, Figure)):
+            figure.draw("pdf")
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        parts = (
+            pool.map(typeset, documents, paths)
+            if format == "pdf"
+            else map(typeset, documents, paths)
+        )
+        for done, part in enumerate(parts, 1):
+            announce("typesetting", done / len(documents))
+            yield part
 
 
 def _illustrated(material: Material, options: Options) -> Material:
-    """Figures go with one example: the first that has both a curvature and a design term."""
-    concrete = [
-        case
-        for case in material.examples
-        if None not in (case.problem.regression, case.problem.density)
-    ]
-    if output.flag(options, "no-figures") or not concrete:
+    """Two figures of one example: the first that has both a curvature and a design term."""
+    sections = material.plan.sections
+    if output.flag(options, "no-figures") or not (material.examples or "motivation" in sections):
         return material
     from derive.api.figures import figures_for
 
-    case = max(concrete, key=lambda c: any(w.curvature and w.design for w in c.workings.values()))
-    figures = [replace(f, draw=cache(f.draw)) for f in figures_for(case.derivation, FIGURES)]
-    return replace(material, figures={case: figures})
+    if not material.examples:
+        return replace(material, opening=tuple(figures_for(material.lesson.derivation, ["window"])))
+    case = max(material.examples, key=_interest)
+    window = case.window
+    rough = window.irregular or window.vanishing
+    second = "convergence" if rough else "kernels" if window.inward else "bias"
+    figures = figures_for(case.derivation, ("window", second))
+    opening = [f for f in figures if f.name == "window" and "motivation" in sections]
+    source = Text(" " + source_sentence(material, case))
+    return replace(
+        material,
+        opening=tuple(replace(f, caption=(*f.caption, source)) for f in opening),
+        figures={case: [figure for figure in figures if figure not in opening]},
+    )
+
+
+def _interest(case: Case) -> tuple[bool, bool]:
+    workings = case.workings.values()
+    return any(w.curvature and w.design for w in workings), all(w.total for w in workings)
 
 
 def _plan(options: Options) -> Plan:
@@ -182,26 +208,8 @@ def _plan(options: Options) -> Plan:
     return plan
 
 
-def _stock_examples(given: Case, options: Options) -> list[Case]:
-    """Two curves under a rising design and one under a flat one, at the lesson's kind of point."""
-    end, power = end_of(given.window), min(given.problem.degrees) + 1
-    shared = {
-        **options,
-        "kernel": options.get("kernel") if given.problem.kernel else "uniform",
-        "support": "0,1",
-        "x": {"left": 0, "right": 1, None: "1/2"}[end],
-    }
-    curves = [CURVES.get(k, f"A polynomial of degree {k}") for k in (power, power + 1)]
-    # At 0 a single power would have no slope, and so would hide the boundary's effect.
-    second = f"t^{power} + " * bool(end) + f"t^{power + 1}"
-    return [
-        Case(read_problem(shared | {"m": m, "f": f}), title)
-        for title, m, f in (
-            (f"{curves[0]} under a rising design", f"t^{power}", "e^t/(e-1)"),
-            (f"{curves[1]} under the same design", second, "e^t/(e-1)"),
-            (f"{curves[1]} under a flat design", second, "1"),
-        )
-    ]
+def _kernel(name: str) -> Kernel:
+    return read_kernel(name, Scope(()))
 
 
 def _lesson_and_examples(options: Options) -> tuple[Case, list[Case]]:
@@ -211,11 +219,9 @@ def _lesson_and_examples(options: Options) -> tuple[Case, list[Case]]:
                 _ = case.shown, has_noise(case) and case.mse
         return Case(generalised(listed[0])), listed
     given = Case(read_problem(options))
-    problem, general = given.problem, generalised(given)
-    if problem.regression is not None or problem.density is not None:
-        return Case(general), [given]
-    kept = replace(general, point=problem.point, support=problem.support, order=problem.order)
-    return Case(replace(kept, assumptions=problem.assumptions)), _stock_examples(given, options)
+    if given.problem.regression is None and given.problem.density is None:
+        return lesson_for(given), stock_examples(given, _kernel("uniform"))
+    return Case(generalised(given)), [given]
 
 
 def _exercises(
@@ -223,9 +229,9 @@ def _exercises(
 ) -> list[tuple[Exercise, ...]]:
     if "exercises" not in plan.sections:
         return [()]
-    kernels = [read_problem({"kernel": name}).kernel for name in EXERCISE_KERNELS]
+    kernels = list(map(_kernel, EXERCISE_KERNELS))
     shown = {case.problem.regression for case in worked}
-    streams = [exercises(kind, plan.seed, list(filter(None, kernels)), shown) for kind in kinds]
+    streams = [exercises(kind, plan.seed, kernels, shown) for kind in kinds]
     return list(islice(zip(*streams, strict=False), plan.variants or 1))
 
 

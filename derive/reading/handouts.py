@@ -96,7 +96,7 @@ def _own_options(table: Options) -> dict[str, object]:
 
 def _inheriting(shared: Options, own: Options) -> tuple[Problem, set[str]]:
     """The problem, and the shared parameters that it has no use for: another example may."""
-    inherited, dropped = dict(shared), set()
+    inherited, dropped = dict(shared), set[str]()
     while True:
         try:
             return read_problem(merged(inherited, own)), dropped

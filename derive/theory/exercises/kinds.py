@@ -123,7 +123,8 @@ def _bandwidth(random: Random, kernel: Kernel) -> Exercise | None:
         sample_size=sp.S(random.choice((100, 200, 400, 500, 1000, 2000))),
     )
     exercise = Exercise("bandwidth", Case(problem))
-    if problem.formula("f").has(sp.exp) or not _tidy(usual_term(exercise.fits[0])):
+    height = exercise.case.window.scale
+    if not _tidy(height, usual_term(exercise.fits[0])):
         return None
     (fit,) = exercise.case.mse.fits
     if not (fit.variance.leading and _tidy(fit.variance.leading.coefficient)):

@@ -5,14 +5,17 @@ from functools import cached_property
 from typing import Literal
 
 import sympy as sp
+from sympy import S
 
 from derive.algebra.export import to_sympy
-from derive.problem import LINE, Problem, X
-from derive.theory.derivation import Derivation, derive_bias
-from derive.theory.exhibit import Shown, exhibits, general_window
+from derive.problem import Kernel, Problem, T, X
+from derive.theory.derivation import Derivation, derive_bias, fit_window
+from derive.theory.exhibit import Shown, exhibits, general_window, values_in
 from derive.theory.mse import MseDerivation, derive_mse
 from derive.theory.window import Window
 from derive.theory.working import Working
+
+CURVES = {1: "A straight line", 2: "A parabola", 3: "A cubic"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,26 +51,73 @@ def generalised(case: Case) -> Problem:
 
     The kernel stays only where the formulas for a generic one would not hold, or be too long.
     """
-    problem, window = case.problem, case.window
-    general = general_window(window, max(problem.degrees))
-    if general:
-        kernel = problem.kernel if general.setting.kernel else None
-    else:
-        kernel = problem.kernel if problem.regression is problem.density is None else None
-    shape = window.setting.kernel
-    kernel = None if shape and shape.tail else kernel
-    symbols = problem.offset.free_symbols | (kernel.formula.free_symbols if kernel else set())
-    return Problem(
-        kernel=kernel,
-        point=X,
-        support=LINE,
-        offset=problem.offset,
-        boundary=end_of(window),
-        degrees=problem.degrees,
-        deriv=problem.deriv,
-        assumptions=tuple(c for c in problem.assumptions if c.free_symbols <= symbols),
-        notation=problem.notation,
+    problem, shape = case.problem, case.window.setting.kernel
+    kernel = None if shape and shape.tail else problem.kernel
+
+    def with_kernel(kernel: Kernel | None) -> Problem:
+        symbols = problem.offset.free_symbols | (kernel.formula.free_symbols if kernel else set())
+        return Problem(
+            kernel=kernel,
+            offset=problem.offset,
+            boundary=end_of(case.window),
+            degrees=problem.degrees,
+            deriv=problem.deriv,
+            assumptions=tuple(c for c in problem.assumptions if c.free_symbols <= symbols),
+            notation=problem.notation,
+        )
+
+    if kernel is None:
+        return with_kernel(None)
+    own = derive_bias(with_kernel(kernel))
+    general = general_window(own.window, max(problem.degrees))
+    if general is None or general.setting.kernel:
+        return with_kernel(kernel)
+    same = _leading_powers(fit_window(general)) == _leading_powers(own)
+    return with_kernel(None if same else kernel)
+
+
+def _leading_powers(derivation: Derivation) -> list[object]:
+    return [fit.bias.leading and fit.bias.leading.power for fit in derivation.fits]
+
+
+def lesson_for(given: Case) -> Case:
+    """Where neither m nor f is given: the point stays, and any order that reaches every fit."""
+    problem = given.problem
+    reached = all(fit.bias.leading for fit in given.derivation.fits)
+    return Case(
+        replace(
+            generalised(given),
+            point=problem.point,
+            support=problem.support,
+            order=problem.order if reached else None,
+            assumptions=problem.assumptions,
+        )
     )
+
+
+def stock_examples(given: Case, uniform: Kernel) -> list[Case]:
+    """Two curves under a rising design and one under a flat one, at the same kind of point."""
+    problem, end = given.problem, end_of(given.window)
+    point, power = {"left": S.Zero, "right": S.One, None: S.Half}[end], min(problem.degrees) + 1
+    shared = replace(
+        problem,
+        kernel=problem.kernel or uniform,
+        point=point,
+        support=(S.Zero, S.One),
+        variance=None if problem.variance is None else problem.variance.xreplace({X: point}),
+        assumptions=tuple(c for c in problem.assumptions if not c.has(problem.point)),
+    )
+    # At 0 a single power would have no slope, and so would hide the boundary's effect.
+    curved, rising = T ** (power + 1) + (T**power if end else 0), sp.exp(T) / (sp.E - 1)
+    first, second = (CURVES.get(k, f"A polynomial of degree {k}") for k in (power, power + 1))
+    return [
+        Case(replace(shared, regression=m, density=f), title)
+        for title, m, f in (
+            (f"{first} under a rising design", T**power, rising),
+            (f"{second} under the same design", curved, rising),
+            (f"{second} under a flat design", curved, S.One),
+        )
+    ]
 
 
 def end_of(window: Window) -> Literal["left", "right"] | None:
@@ -81,12 +131,18 @@ def same_point(first: Window, second: Window) -> bool:
 
 
 def follows_from(example: Case, lesson: Case) -> bool:
-    """Whether putting values into the lesson's formulas solves the example."""
-    taught = lesson.workings
-    return same_point(example.window, lesson.window) and all(
-        one.general is not None
-        and (known := taught.get(one.own.fit.degree)) is not None
-        and known.power == one.general.power
-        and sp.expand(to_sympy(known.total) - to_sympy(one.general.total)) == 0
-        for one in example.shown
-    )
+    """Whether putting values into the lesson's formulas gives the example's leading terms."""
+    window, kernel = example.window, lesson.problem.kernel
+    shape = window.setting.kernel
+    covered = kernel == example.problem.kernel if kernel else not shape or shape.symmetric
+    if not (covered and same_point(window, lesson.window)):
+        return False
+    for one in example.shown:
+        taught = lesson.workings.get(one.own.fit.degree)
+        if not (taught and one.general and taught.power == one.general.power):
+            return False
+        values = {s: to_sympy(v) for s, v in values_in(taught.total, window).items()}
+        value = window.field.convert(to_sympy(taught.total).xreplace(values))
+        if not window.field.is_zero(value - one.own.fit.solution.series.at(taught.power)):
+            return False
+    return True

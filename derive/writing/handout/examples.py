@@ -1,28 +1,45 @@
 """Worked examples: values put into the lesson's formulas or, where those fail, every step."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from derive.algebra.element import Element
-from derive.document import Blank, Block, Heading, Row, Text
+from derive.document import Blank, Block, Heading, Paragraph, Row, Text
 from derive.generic import Generic
 from derive.problem import N
 from derive.theory.derivation import Fit
 from derive.theory.exercises.lesson import Case, follows_from, same_point
 from derive.theory.exhibit import values_in
 from derive.theory.optimum import Optimum
+from derive.theory.window import Window
 from derive.theory.working import Working
 from derive.writing import bandwidth, cancellation, comparison, equations, statement, variance
 from derive.writing.bias_report import all_conditions, check_table
-from derive.writing.formulas import power_tex, substituted_tex, with_remainder
+from derive.writing.formulas import listed, power_tex, substituted_tex, term_tex, with_remainder
 from derive.writing.handout.lesson import fits_phrase
 from derive.writing.handout.material import Material
 from derive.writing.pages import relabelled
-from derive.writing.prose import chain, display, heading, say
+from derive.writing.printer import inline
+from derive.writing.prose import SHORT_ROW, chain, display, heading, on_one_line, say
 from derive.writing.terms import Terms
+
+# What stands between a formula and its support in the statement's rows.
+ON = r"\quad\text{on }"
+# A fraction with a larger denominator is also given as a decimal.
+PLAIN = 12
 
 
 def has_noise(example: Case) -> bool:
     return example.problem.variance is not None or example.problem.sample_size != N
+
+
+def source_sentence(material: Material, example: Case) -> str:
+    """For the caption of a figure that stands apart from its example. It is plain text."""
+    if len(material.examples) == 1:
+        return "The functions are those of the worked example."
+    name = f"Example {material.examples.index(example) + 1}"
+    return (
+        f"The functions are those of {f'the example “{example.title}”' if example.title else name}."
+    )
 
 
 def worked_examples(material: Material, detail: str) -> list[Block]:
@@ -32,24 +49,46 @@ def worked_examples(material: Material, detail: str) -> list[Block]:
     for number, example in enumerate(material.examples, 1):
         if example.title or several:
             blocks.append(Heading((Text(example.title or f"Example {number}"),), 2))
-        blocks += statement.as_read(example.window)
+        blocks += _as_read(example.window)
         steps = _task(example) if detail == "blanks" else _solution(example, material, detail)
         blocks += relabelled(steps, f"-example-{number}")
     return blocks
+
+
+def given_in_line(window: Window) -> str:
+    """The formulas of the problem, as a list in a sentence."""
+    parts = ((*row.right.partition(ON), row.left) for row in statement.given_rows(window))
+    return listed(
+        f"${left} = {formula}$" + (f" on ${where}$" if where else "")
+        for formula, _, where, left in parts
+    )
+
+
+def _as_read(window: Window) -> list[Block]:
+    rows = statement.given_rows(window)
+    if any(len(row.right) > SHORT_ROW or r"\begin" in row.right for row in rows):
+        return statement.as_read(window)
+    given = f"We are given {given_in_line(window)}."
+    opening = say(statement.target_sentence(window), statement.generic_sentence(window), given)
+    return [joined([opening, *statement.remarks(window)])]
+
+
+def joined(blocks: Iterable[Block]) -> Paragraph:
+    """Short paragraphs as one."""
+    parts = [block.spans for block in blocks if isinstance(block, Paragraph) and block.spans]
+    return Paragraph(tuple(span for part in parts for span in (Text(" "), *part))[1:])
 
 
 def _task(example: Case) -> list[Block]:
     order, count = example.problem.order, len(example.derivation.fits)
     what = "the leading bias" if order is None else f"the bias, through ${power_tex(order)}$,"
     size = example.problem.sample_size
+    then = f"Then find the best bandwidth{'' if size == N else f' for $n = {size}$'}."
     return [
         say(
             f"Find {what} of {fits_phrase(example.workings)}.",
-            f"Then find the best bandwidth{'' if size == N else f' for $n = {size}$'}."
-            if has_noise(example)
-            else "",
+            *((_noise(example), then) if has_noise(example) else ()),
         ),
-        *(_noise(example) if has_noise(example) else []),
         Blank(2 + 2 * count),
     ]
 
@@ -57,7 +96,7 @@ def _task(example: Case) -> list[Block]:
 def _solution(example: Case, material: Material, detail: str) -> list[Block]:
     derivation, shown = example.derivation, example.shown
     if follows_from(example, material.lesson):
-        blocks = _by_substitution(example)
+        blocks = _by_substitution(example, material.lesson)
     elif detail == "full":
         blocks = _from_the_start(example, material)
     else:
@@ -81,28 +120,54 @@ def values_of(generals: list[Working], case: Case) -> dict[Generic, Element]:
 
 
 def substitution(general: Working, fit: Fit, values: Mapping[Generic, Element]) -> list[Row]:
-    """The general formula, the values put into it, and the result."""
+    """The general leading term, the values put into it, and the result."""
     result, *decimals = cancellation.result_rows(fit)
-    formula = cancellation.result_rows(general.fit)[0]
-    substituted = substituted_tex(general.power, general.total, values)
-    middle = substituted and with_remainder([substituted], general.fit.bias.remainder)
-    return [*chain(result.left, formula.right, middle, result.right), *decimals]
+    bias = general.fit.bias
+    remainder = bias.terms[1].power if len(bias.terms) > 1 else bias.remainder
+    term = general.power, general.total
+    formula, middle = (
+        step and with_remainder([step], remainder)
+        for step in (term_tex(*term), substituted_tex(*term, values))
+    )
+    first, *rest = chain(result.left, formula, middle, result.right)
+    if len(rest) == 2 and sum(len(row.right) for row in rest) < 2 * SHORT_ROW:
+        rest = [Row("", f"{rest[0].right} = {rest[1].right}")]
+    numbers = (coefficient.as_fraction() for _, coefficient in fit.bias.terms)
+    plain = all(number and number.denominator <= PLAIN for number in numbers)
+    return [first, *rest, *([] if plain else decimals)]
 
 
-def _by_substitution(example: Case) -> list[Block]:
-    pairs = [(one.general, one.own.fit) for one in example.shown if one.general]
+def _by_substitution(example: Case, lesson: Case) -> list[Block]:
+    fits, shape = example.derivation.fits, example.window.setting.kernel
+    pairs = [(lesson.workings[fit.degree], fit) for fit in fits]
     values = values_of([general for general, _ in pairs], example)
     here = equations.values_sentence(values)
-    blocks: list[Block] = [say(f"Here {here}, so" if here else "The general formula gives")]
-    blocks.append(display(*(row for pair in pairs for row in substitution(*pair, values))))
-    remarks = [cancellation.remainder_sentence(fit) for _, fit in pairs]
+    lead = say(
+        "The kernel's support is unbounded, but its tails are light enough for the general "
+        "formulas to hold."
+        if shape and not shape.compact and not lesson.problem.kernel
+        else "",
+        f"Here {here}, so" if here else "The general formulas give",
+    )
+    if len(fits) > 1 and all(fit.bias.exact and fit.bias.terms for fit in fits):
+        remarks = ["These results are exact: nothing remains once $h$ is small enough."]
+    else:
+        remarks = [cancellation.remainder_sentence(fit) for fit in fits]
     remarks += [
         f"The usual leading term of the {Terms(example.window).name(fit.degree)} vanishes, so the "
         "same steps were carried further."
         for general, fit in pairs
         if fit.bias.leading and fit.bias.leading.power > general.power
     ]
-    return blocks + ([say(*remarks)] if any(remarks) else [])
+    if any(len(fit.bias.terms) > 1 for fit in fits):
+        remarks.append("The later terms come from the same steps, carried further.")
+    remarks += [
+        cancellation.design_verdict(one)
+        for one, (general, fit) in zip(example.shown, pairs, strict=True)
+        if general.design and not one.own.design and fit.degree == 0
+    ]
+    rows = display(*(row for pair in pairs for row in substitution(*pair, values)))
+    return [lead, rows, *([say(*remarks)] if any(remarks) else [])]
 
 
 def _why_not(example: Case, material: Material) -> str:
@@ -113,7 +178,9 @@ def _why_not(example: Case, material: Material) -> str:
     if window.irregular:
         names = " and ".join(f"${name}$" for name in sorted(window.irregular, reverse=True))
         return (
-            f"The general formulas assume one Taylor series at $x$, which is not given for {names}."
+            f"The formula for {names} changes branch or has a root at $x$, so we cannot rely "
+            "on the "
+            "general results."
         )
     if not same_point(window, material.lesson.window):
         return "The general formulas were derived for another kind of point or target."
@@ -155,24 +222,22 @@ def _remarks(example: Case) -> list[Block]:
         blocks.append(
             say("The fits agree in their leading bias here, but they remain different estimators.")
         )
-    return blocks
+    return [joined(blocks)] if blocks else []
 
 
-def _noise(example: Case) -> list[Block]:
-    window = example.mse.windows[0]
-    rows = [row for row in statement.given_rows(window) if row.left.startswith(r"\sigma")]
-    return [say("The variance of the response is"), display(*rows)] if rows else []
+def _noise(example: Case) -> str:
+    variance, mass = example.problem.variance, example.mse.windows[0].setting.given_mass
+    given = "" if variance is None else rf"Let $\sigma^{{2}}(t) = {inline(variance)}$."
+    return " ".join(filter(None, [given, "" if mass == 1 else "Scale $f$ to mass 1."]))
 
 
 def _best_bandwidths(example: Case) -> list[Block]:
     fits, size = example.mse.fits, example.problem.sample_size
-    mass = example.mse.windows[0].setting.given_mass
-    blocks = [
-        *_noise(example),
+    blocks: list[Block] = [
         say(
-            "With $f$ scaled to mass 1, the" if mass != 1 else "The", "estimates have the variance"
+            _noise(example), "Given the design points, and to first order in $1/n$, the variance is"
         ),
-        display(*(row for fit in fits for row in variance.variance_rows(fit))),
+        display(*on_one_line([row for fit in fits for row in variance.variance_rows(fit)])),
     ]
     rows = [
         row
@@ -182,7 +247,10 @@ def _best_bandwidths(example: Case) -> list[Block]:
     ]
     if rows:
         given = "" if size == N else f", for $n = {size}$,"
-        blocks += [say(f"Balancing it against the squared bias{given} gives"), display(*rows)]
+        blocks += [
+            say(f"Balancing the leading variance and squared bias{given} gives"),
+            display(*on_one_line(rows)),
+        ]
     return blocks + [
         bandwidth.no_optimum(fit, fit.pointwise)
         for fit in fits

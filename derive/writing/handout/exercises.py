@@ -7,6 +7,7 @@ from typing import NamedTuple
 from derive.algebra.element import Element
 from derive.algebra.export import arranged, to_sympy
 from derive.document import Block, Callout, Row
+from derive.functions.balls import value_of
 from derive.problem import N, Problem
 from derive.theory.exercises.kinds import Exercise, usual_term
 from derive.theory.exercises.lesson import Case, end_of
@@ -19,10 +20,12 @@ from derive.writing.formulas import (
     h_to,
     interval_tex,
     maths_list,
+    number_tex,
     substituted_tex,
     term_tex,
 )
-from derive.writing.handout.examples import substitution, values_of
+from derive.writing.handout.examples import ON, joined, substitution, values_of
+from derive.writing.handout.lesson import term_in_line
 from derive.writing.handout.material import Material
 from derive.writing.printer import inline
 from derive.writing.prose import chain, display, fit_name, on_one_line, say, spans
@@ -42,21 +45,16 @@ class Wording(NamedTuple):
 def _given(case: Case) -> str:
     problem, shape = case.problem, case.window.setting.kernel
     assert shape and problem.regression is not None and problem.density is not None
-    kernel = shape.kernel
+    formula, _, support = statement.kernel_row(shape).right.partition(ON)
     return (
         f"Let $m(t) = {inline(problem.regression)}$, and $f(t) = {inline(problem.density)}$ on "
         f"${interval_tex(*problem.support)}$. Use the {statement.kernel_name(shape)}, "
-        f"$K(u) = {statement.kernel_row(shape).right.partition(chr(92) + 'quad')[0]}$ on "
-        f"${interval_tex(*kernel.support)}$."
+        f"$K(u) = {formula}$ on ${support}$."
     )
 
 
 def _at(problem: Problem) -> str:
     return f"$x = {inline(problem.point)}$"
-
-
-def _in_line(power: int, value: Element) -> str:
-    return inline.product(h_to(power), arranged(value))
 
 
 def _sign_word(value: Element) -> str:
@@ -96,8 +94,9 @@ def _ask_bias(case: Case) -> str:
 
 def _solve_bias(exercise: Exercise, material: Material) -> Solution:
     return _split(exercise, material), (
-        f"The leading bias is their sum, ${_in_line(2, usual_term(exercise.fits[0]))}$. Under a "
-        f"flat design ${_in_line(2, exercise.curvature)}$ would remain."
+        f"The leading bias is their sum, ${term_in_line(2, usual_term(exercise.fits[0]))}$. "
+        "Under a "
+        f"flat design ${term_in_line(2, exercise.curvature)}$ would remain."
     )
 
 
@@ -112,7 +111,7 @@ def _solve_sign(exercise: Exercise, material: Material) -> Solution:
     total = usual_term(exercise.fits[0])
     fit, push = (_sign_word(value) == "positive" for value in (total, exercise.design))
     return _split(exercise, material), (
-        f"Their sum ${_in_line(2, total)}$ is {_sign_word(total)}, so the fit lies "
+        f"Their sum ${term_in_line(2, total)}$ is {_sign_word(total)}, so the fit lies "
         f"{'above' if fit else 'below'} $m(x)$. The design term is {_sign_word(exercise.design)}, "
         f"and pushes it {'up' if push else 'down'}."
     )
@@ -171,8 +170,8 @@ def _solve_boundary(exercise: Exercise, material: Material) -> Solution:
     window = exercise.case.window
     lead, rows = _substituted(exercise.case, material.boundary.workings, (0, 1))
     region = say(f"The moments are taken only over ${Terms(window).region(window.pieces[0])}$.")
-    first, second = (_in_line(fit.solution.usual, usual_term(fit)) for fit in exercise.fits)
-    return [replace(lead, spans=(*region.spans, *spans(" "), *lead.spans)), rows], (
+    first, second = (term_in_line(fit.solution.usual, usual_term(fit)) for fit in exercise.fits)
+    return [joined([region, lead]), rows], (
         f"The leading bias is ${first}$ for the local constant fit, and ${second}$ for the local "
         "linear fit."
     )
@@ -200,17 +199,17 @@ def _solve_bandwidth(exercise: Exercise, material: Material) -> Solution:
         term_tex(*fit.variance.terms[0]),
     )
     name = bandwidth.bandwidth_name(fit)
-    best = bandwidth.value_rows(name, optimum.bandwidth, optimum.root)
+    any_size = replace(optimum, sample_size=N)
     blocks = [
         *_substituted(exercise.case, material.interior.workings, (fit.degree,)),
         say(f"Also {values_sentence(values, ratios=False)}, so to leading order"),
         display(
-            *on_one_line(noise), Row(bandwidth.error_name(fit), bandwidth.criterion_tex(optimum))
+            *on_one_line(noise), Row(bandwidth.error_name(fit), bandwidth.criterion_tex(any_size))
         ),
     ]
-    exact = inline(optimum.bandwidth)
     return blocks, (
-        f"The derivative in $h$ vanishes at ${name} = {exact} \\approx {best[-1].right}$."
+        f"The derivative in $h$ vanishes at ${name} = {inline(any_size.bandwidth)}$, which for "
+        f"$n = {optimum.sample_size}$ is about ${number_tex(value_of(optimum.bandwidth, {}), 3)}$."
     )
 
 
@@ -249,12 +248,20 @@ def toolbox(material: Material, detail: str) -> list[Block]:
     sections = material.plan.sections
 
     def missing(general: Case) -> list[Row]:
-        taught = material.lesson.derivation.fits if "derivation" in sections else ()
-        known = [cancellation.result_rows(fit)[0] for fit in taught]
-        rows = [cancellation.result_rows(fit)[0] for fit in general.derivation.fits]
-        return [row for row in rows if row not in known]
+        taught = material.lesson.workings.values() if "derivation" in sections else ()
+        known = {(w.fit.degree, w.power, to_sympy(w.total)) for w in taught}
+        return [
+            cancellation.result_rows(w.fit)[0]
+            for w in general.workings.values()
+            if (w.fit.degree, w.power, to_sympy(w.total)) not in known
+        ]
 
-    blocks: list[Block] = []
+    blocks: list[Block] = [
+        say(
+            "In each exercise $m$ is the regression function, $f$ is the design density, and the",
+            "target is $m(x)$.",
+        )
+    ]
     for general, needed, place in (
         (material.interior, kinds - {"boundary"}, "an interior point"),
         (material.boundary, kinds & {"boundary"}, "an end of the support"),
@@ -262,8 +269,8 @@ def toolbox(material: Material, detail: str) -> list[Block]:
         if not (needed and (rows := missing(general))):
             continue
         region = ", taken only where the observations lie" if general.window.inward else ""
-        if detail == "blanks" and "derivation" in sections:
-            blocks.append(say(f"For the level at {place}, first repeat the steps of the lesson."))
+        if detail == "blanks":
+            blocks.append(say(f"You will need the general bias at {place}: derive it first."))
         else:
             moments = rf"$\mu_{{j}} = \int u^{{j}} K(u)\,du${region}"
             blocks += [say(f"At {place}, with {moments}, you may use"), display(*rows)]

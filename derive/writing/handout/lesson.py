@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 
+from derive.algebra.element import Element
+from derive.algebra.export import arranged, fits_page
+from derive.algebra.series import Power
 from derive.document import Blank, Block, Equation, Row
 from derive.theory.exhibit import Shown
 from derive.theory.optimum import Optimum
 from derive.writing import bandwidth, cancellation, comparison, equations, statement, variance
 from derive.writing.bias_report import all_conditions, derivation_steps
-from derive.writing.formulas import listed, maths_list, power_tex
+from derive.writing.formulas import h_to, listed, maths_list, power_tex, term_tex
 from derive.writing.handout.material import Material
+from derive.writing.printer import inline
 from derive.writing.prose import derivative_name, display, fit_name, heading, say
 from derive.writing.terms import Terms
 
@@ -16,6 +20,12 @@ from derive.writing.terms import Terms
 def fits_phrase(degrees: Iterable[int]) -> str:
     names = [fit_name(degree) for degree in degrees]
     return f"the {listed(names)} fit{'s' * (len(names) > 1)}"
+
+
+def term_in_line(power: Power, coefficient: Element) -> str:
+    if not fits_page(coefficient):
+        return term_tex(power, coefficient)
+    return inline.product(h_to(power), arranged(coefficient))
 
 
 def motivation(material: Material, detail: str) -> list[Block]:
@@ -43,6 +53,7 @@ def motivation(material: Material, detail: str) -> list[Block]:
             "How much of this imbalance reaches the estimate depends on what is fitted in the",
             f"window. We work it out for {fits}.",
         ),
+        *(() if detail == "blanks" else material.opening),
     ]
 
 
@@ -128,9 +139,13 @@ def side_by_side(material: Material, detail: str) -> list[Block]:
             "*design term*, which is whatever a changing density adds. What decides their signs?",
         )
         return [title, task, Blank(4)]
+    flat = say(
+        "A *design term* is whatever a changing density adds to the bias that a flat design would",
+        "give. Here the leading bias has none.",
+    )
     return [
         title,
-        *comparison.split(shown),
+        *(comparison.split(shown) if any(one.own.design for one in shown) else [flat]),
         *comparison.interpretation(shown),
         comparison.scope(shown),
     ]
@@ -140,16 +155,25 @@ def weights(material: Material, detail: str) -> list[Block]:
     """Always for the level, since those are the weights that a first course teaches."""
     window = material.lesson.window
     at = Terms(window).at
-    opening = [
-        heading("The same story in a finite sample"),
+    title = heading("The same story in a finite sample")
+    opening = (
+        rf"With data, the estimate of $m({at})$ is a weighted sum $\sum_{{i}} \ell_{{i}} Y_{{i}}$.",
+        f"Put $u_{{i}} = (X_{{i}} - {at})/h$ and",
+        r"$\hat{S}_{j} = \sum_{i} u_{i}^{j} K(u_{i})/(nh)$, whose expectation is",
+        rf"$S_{{j}} = \int u^{{j}} K(u)\,f({at} + hu)\,du$.",
+    )
+    if detail == "blanks":
+        task = say(
+            r"Find the weights $\ell_{i}$ of the local constant and local linear fits. For each,",
+            r"work out $\sum_{i} \ell_{i}$ and $\sum_{i} \ell_{i} u_{i}$. What does the fit",
+            "return if the responses lie exactly on a line?",
+        )
+        return [title, say(*opening), task, Blank(5)]
+    return [
+        title,
         say(
-            f"With data, the estimate of $m({at})$ is a weighted sum "
-            rf"$\sum_{{i}} \ell_{{i}} Y_{{i}}$.",
-            f"Put $u_{{i}} = (X_{{i}} - {at})/h$ and",
-            r"$\hat{S}_{j} = \sum_{i} u_{i}^{j} K(u_{i})/(nh)$, whose expectation is",
-            rf"$S_{{j}} = \int u^{{j}} K(u)\,f({at} + hu)\,du$. Where the denominators are not "
-            "zero,",
-            "the local constant and local linear weights are",
+            *opening,
+            "Where the denominators are not zero, the local constant and local linear weights are",
         ),
         display(
             Row(
@@ -159,20 +183,11 @@ def weights(material: Material, detail: str) -> list[Block]:
                 r"{nh\,(\hat{S}_{0} \hat{S}_{2} - \hat{S}_{1}^{2})}.",
             )
         ),
-    ]
-    if detail == "blanks":
-        task = say(
-            r"For each fit, work out $\sum_{i} \ell_{i}$ and $\sum_{i} \ell_{i} u_{i}$. What does",
-            "the fit return if the responses lie exactly on a line?",
-        )
-        return [*opening, task, Blank(4)]
-    return [
-        *opening,
         say(
             "Both sets of weights sum to one, so both fits reproduce a constant. They differ in",
             r"$\sum_{i} \ell_{i} u_{i}$, which says how far off centre the weights lie. For the",
-            r"local constant fit it is $\hat{S}_{1}/\hat{S}_{0}$, and a line of slope $b$ is",
-            r"missed by $b\,h\,\hat{S}_{1}/\hat{S}_{0}$. For the local linear fit it is zero, in",
+            r"local constant fit it is $\hat{S}_{1}/\hat{S}_{0}$, and a line is missed by its",
+            r"slope times $h\,\hat{S}_{1}/\hat{S}_{0}$. For the local linear fit it is zero, in",
             "every sample. So the local linear weights reproduce any line wherever the",
             "observations fall, and the slope of $m$ cannot enter their bias.",
             "Likewise the weights of any fit of degree $p$, for the level or for a derivative, give"
@@ -185,8 +200,8 @@ def weights(material: Material, detail: str) -> list[Block]:
 
 def best_bandwidth(material: Material, detail: str) -> list[Block]:
     lesson = material.lesson
-    first, *others = fits = lesson.mse.fits
-    blocks = [
+    fits = lesson.mse.fits
+    blocks: list[Block] = [
         heading("What it means for the bandwidth"),
         say(
             "A narrower window has less bias, but holds fewer observations. Let",
@@ -204,22 +219,16 @@ def best_bandwidth(material: Material, detail: str) -> list[Block]:
             f"to find {maths_list(names)}.",
         )
         return [*blocks, task, Blank(2 + 2 * len(fits))]
-    if detail == "full":
-        blocks += bandwidth.pointwise(first, lesson.workings.get(first.degree))
-    rest = others if detail == "full" else list(fits)
     rows = [
         bandwidth.optimum_rows(fit, fit.pointwise)[0]
-        for fit in rest
+        for fit in fits
         if isinstance(fit.pointwise, Optimum)
     ]
-    if rows:
-        lead = (
-            f"For {fits_phrase(fit.degree for fit in rest)} the same steps give"
-            if detail == "full"
-            else "The square of the leading bias plus the leading variance is least at"
-        )
-        blocks += [say(lead), display(*rows)]
-    return [
-        *blocks,
-        say("A bandwidth of this form exists only where the leading bias is not zero."),
-    ]
+    if detail == "full":
+        # The steps are the same for every fit, so they are shown once, and the results together.
+        blocks += bandwidth.pointwise(fits[0], lesson.workings.get(fits[0].degree))[:-1]
+    lead = say(
+        "Each fit is treated in the same way." if detail == "full" and len(fits) > 1 else "",
+        "Where the leading bias is not zero, its square plus the leading variance is least at",
+    )
+    return [*blocks, lead, display(*rows)]

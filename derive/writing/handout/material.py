@@ -34,4 +34,6 @@ class Material:
     sheets: tuple[tuple[Exercise, ...], ...]
     evidence: Mapping[Case, Evidence]
     verdict: Verdict
+    # One that opens the lesson, and those that go with an example.
+    opening: tuple[Figure, ...] = ()
     figures: Mapping[Case, list[Figure]] = field(default_factory=dict)

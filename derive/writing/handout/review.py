@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from derive.algebra.export import arranged, fits_page, free_symbols
+from derive.algebra.element import Element
+from derive.algebra.export import free_symbols
+from derive.algebra.series import Power
 from derive.document import Blank, Block, Callout, Items, Row
-from derive.generic import generic
+from derive.generic import Generic, generic
 from derive.theory.exercises.lesson import Case
 from derive.theory.working import Working
-from derive.writing.formulas import expansion_tex, h_to, listed, maths_list, power_tex, term_tex
-from derive.writing.handout.lesson import fits_phrase
+from derive.writing.formulas import expansion_tex, listed, maths_list, power_tex, term_tex
+from derive.writing.handout.lesson import fits_phrase, term_in_line
 from derive.writing.handout.material import Material
 from derive.writing.printer import inline
 from derive.writing.prose import capitalised, display, fit_name, heading, say, spans
@@ -20,20 +22,22 @@ class Question(NamedTuple):
     answer: str
 
 
-def _in_line(working: Working, part: str) -> str:
-    value = getattr(working, part)
-    if not fits_page(value):
-        return term_tex(working.power, value)
-    return inline.product(h_to(working.power), arranged(value))
+def _derivatives(value: Element, family: str) -> list[Generic]:
+    found = (s for s in free_symbols(value) if isinstance(s, Generic))
+    return sorted((s for s in found if s.family == family and s.order), key=lambda s: s.order)
 
 
 def pitfall(material: Material, detail: str) -> list[Block]:
     claim = say(
         "“The kernel is symmetric, so the slope of $m$ cannot affect the local constant bias.”"
     )
-    blocks = [heading("A common pitfall"), Callout(spans("A tempting argument"), (claim,))]
     if detail == "blanks":
-        return [*blocks, say("Is it right? Say why, or find the step that fails."), Blank(3)]
+        task = say("Is it right? Say why, or find the step that fails.")
+        return [heading("A claim to judge"), claim, task, Blank(3)]
+    blocks: list[Block] = [
+        heading("A common pitfall"),
+        Callout(spans("A tempting argument"), (claim,)),
+    ]
     window, average = material.lesson.window, material.interior.workings[0]
     blocks += [
         say(
@@ -41,7 +45,7 @@ def pitfall(material: Material, detail: str) -> list[Block]:
             r"Symmetry gives $\int u K(u)\,du = 0$, which removes a term that is odd in $u$. But",
             "$m$ is multiplied by $f$ before anything is integrated. The slope of each brings one",
             "factor $u$, their product holds $u^{2}$, and symmetry does nothing to that. At an",
-            "interior point the local constant bias therefore keeps the term",
+            "interior point, with a symmetric kernel, the local constant bias keeps the term",
         ),
         display(Row("", term_tex(average.power, average.design) + ".", "")),
         say("Multiply first, and only then discard the odd powers."),
@@ -52,14 +56,19 @@ def pitfall(material: Material, detail: str) -> list[Block]:
             say(
                 "At an end of the support it fails sooner. The window is cut off, so",
                 r"$\mu_{1}$ is no longer zero, and the slope of $m$ enters through",
-                f"${_in_line(edge, 'total')}$ even if the design is flat.",
+                f"${term_in_line(edge.power, edge.total)}$ even if the design is flat.",
             )
         )
-    kept = [w for w in material.lesson.workings.values() if w.design and w.fit.degree]
+    kept = [
+        w for w in material.lesson.workings.values() if w.design and (w.fit.degree or w.power > 2)
+    ]
     if kept and window.symmetric:
         blocks.append(
             say(
-                "A product of odd terms is also why the design stays in the leading bias of",
+                ""
+                if window.pieces[0].moment((2, 0))
+                else r"Our kernel has $\mu_{2} = 0$, which removes that term, but not all like it.",
+                "Such products are also why the design stays in the leading bias of",
                 f"{fits_phrase(w.fit.degree for w in kept)}.",
             )
         )
@@ -86,21 +95,15 @@ def takeaway(material: Material, detail: str) -> list[Block]:
 
 
 def _moral(working: Working) -> str:
-    symbols = free_symbols(working.total)
-    shape = sorted((s for s in symbols if getattr(s, "family", "") == "m"), key=lambda s: s.order)
-    start = f"The {fit_name(working.fit.degree)} bias is of order ${power_tex(working.power)}$."
-    if not shape:
-        return start
-    start += f" Its leading term depends on $m$ through {maths_list(shape)},"
+    start = (
+        f"The {fit_name(working.fit.degree)} bias is of order ${power_tex(working.power)}$. Its "
+        f"leading term depends on $m$ through {maths_list(_derivatives(working.total, 'm'))},"
+    )
     if working.design:
-        density = sorted(
-            (s for s in symbols if getattr(s, "family", "") == "f" and s.order),
-            key=lambda s: s.order,
-        )
-        ratios = maths_list(s / generic("f", 0) for s in density)
+        ratios = maths_list(s / generic("f", 0) for s in _derivatives(working.total, "f"))
         return f"{start} and on the design through {ratios}."
     cancelled = any(part.design_order for part in working.cancelled)
-    return f"{start} and not on the design{', whose terms cancel' if cancelled else ''}."
+    return f"{start} and not on the design{': those terms cancel' if cancelled else ''}."
 
 
 def questions(lesson: Case) -> list[Question]:
@@ -120,11 +123,12 @@ def _where_design_enters(workings: list[Working]) -> Question:
     answers = []
     for working in workings:
         name = f"The {fit_name(working.fit.degree)} fit"
-        factors = [s for s in free_symbols(working.design) if s.varies and s.order]
-        cases = (f"${inline(s)} = 0$" for s in sorted(factors, key=str, reverse=True))
+        factors = [s for family in "mf" for s in _derivatives(working.design, family)]
+        cases = (f"${inline(s)} = 0$" for s in factors)
         when = f"where {' or '.join(cases)}" if len(factors) == 2 else "under a flat design"
         answers.append(
-            f"{name} has the design term ${_in_line(working, 'design')}$, which vanishes {when}."
+            f"{name} has the design term ${term_in_line(working.power, working.design)}$, which "
+            f"vanishes {when}."
             if working.design
             else f"{name} has no design term at its leading order, ${power_tex(working.power)}$."
         )
@@ -162,13 +166,15 @@ def _direction(lesson: Case) -> Question | None:
             r"Suppose that $K \ge 0$ and that $m'(x) > 0$. For small $h$, does the local constant "
             "fit lie above or below $m(x)$?",
             f"{capitalised(effect)}. Every observation lies to the {side} of $x$, where $m$ is "
-            f"{effect} $m(x)$. In ${_in_line(average, 'total')}$ this is the sign of "
+            f"{effect} $m(x)$. In ${term_in_line(average.power, average.total)}$ this is the "
+            "sign of "
             r"$\mu_{1}$.",
         )
     return Question(
         r"Suppose that $K \ge 0$, that $m$ is a rising line, and that $f'(x) < 0$. For small $h$, "
         "does the local constant fit lie above or below $m(x)$?",
-        f"Below. A line has no curvature, so the leading bias is ${_in_line(average, 'design')}$, "
+        "Below. A line has no curvature, so the leading bias is "
+        f"${term_in_line(average.power, average.design)}$, "
         "which is negative. More observations lie to the left, where $m$ is lower.",
     )
 
@@ -185,10 +191,10 @@ def _reproduction(workings: list[Working]) -> Question:
 
 
 def _halving(workings: list[Working]) -> Question:
-    factors = (
-        f"by ${inline(2 ** h_to(w.power).as_base_exp()[1])}$ for the {fit_name(w.fit.degree)} fit"
-        for w in workings
-    )
+    degrees: dict[Power, list[int]] = {}
+    for working in workings:
+        degrees.setdefault(working.power, []).append(working.fit.degree)
+    factors = (f"by ${2**power}$ for {fits_phrase(alike)}" for power, alike in degrees.items())
     return Question(
         "What happens to the leading bias if the bandwidth is halved? And if the sample size is "
         "doubled at the same bandwidth?",
