@@ -1,0 +1,177 @@
+"""The population spline at a given λ, through the Green's function of its equation.
+
+G solves f·G + (−1)^R·λ·G^(2R) = (−1)^ν·δ^(ν) at x, with the natural conditions at both ends. The
+estimate then has the mean ∫G·f·m, and n times its variance is ∫G²·f·σ². On each side, the R
+solutions that meet those conditions are carried from the end to x, and there they are joined.
+An end too far away to matter is moved in.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import ceil, factorial, perm
+from operator import mul
+
+import sympy as sp
+from flint import arb, arb_mat, arb_poly, ctx
+from sympy import Expr
+
+from derive.functions.balls import Values, ball, function
+from derive.functions.quadrature import QuadratureError
+from derive.generic import Family
+from derive.numeric import standins
+from derive.numeric.spline.panels import Function, Panel, panels, reach, size
+from derive.numeric.standins import S, StandInValues
+from derive.problem import LINE, Problem, T
+
+# Carried beyond what is asked for, and again for each derivative that is estimated.
+SPARE_BITS = 12
+# For each panel, from the end inwards, the R solutions on it.
+Solutions = list[tuple[Panel, list[arb_poly]]]
+
+
+@dataclass(frozen=True)
+class _Green:
+    """G on the panels of each side, from the end inwards: first the right, then the left."""
+
+    sides: Sequence[Sequence[tuple[Panel, arb_poly]]]
+    bandwidth: arb
+    precision: int
+
+
+class SplinePopulation:
+    def __init__(
+        self, problem: Problem, penalty: int, parameters: Values, with_noise: bool = False
+    ) -> None:
+        self.problem, self._penalty = problem, penalty
+        self.values = StandInValues(parameters, LINE)
+        families: tuple[Family, ...] = ("f", "m", "s") if with_noise else ("f", "m")
+        self._formulas = [self._local(family) for family in families]
+        self._solved: dict[tuple[Expr, int], _Green] = {}
+
+    def _local(self, family: Family) -> Expr:
+        formula = self.problem.formula(family)
+        if formula is None:
+            return standins.stand_in(family)
+        return formula.xreplace({T: self.problem.point + S})
+
+    def bias(self, weight: Expr, bits: int, nearby: bool = True) -> arb:
+        """At λ = `weight`, good to this many bits of the size of m. `nearby` is as in `panels`."""
+        green, deriv = self._green(weight, bits, nearby), self.problem.deriv
+        with ctx.workprec(green.precision):
+            pairs = [pair for side in green.sides for pair in side]
+            mean = sum(_area(panel, g * (panel.density * panel.functions[1])) for panel, g in pairs)
+            nearest = max((side[-1][0] for side in green.sides), key=lambda panel: panel.width)
+            inward = -1 if nearest is green.sides[0][-1][0] else 1
+            target = _derivatives(nearest.functions[1], deriv + 1)[deriv]
+            scale = max(size(side[-1][0].functions[1]) for side in green.sides)
+            error = scale / green.bandwidth**deriv * arb(2) ** -bits
+            return mean - target * (inward / nearest.width) ** deriv + arb(0, error.upper())
+
+    def variance(self, weight: Expr, bits: int, nearby: bool = True) -> arb:
+        """n times the variance."""
+        green = self._green(weight, bits, nearby)
+        with ctx.workprec(green.precision):
+            total = sum(
+                _area(panel, g * g * (panel.density * panel.functions[2]))
+                for side in green.sides
+                for panel, g in side
+            )
+            return total * (1 + arb(0, arb(2) ** -bits))
+
+    def influence(self, weight: Expr, bits: int, distance: Expr) -> arb:
+        """G at this distance to the right of x, which must lie in the nearest panel."""
+        green = self._green(weight, bits, True)
+        with ctx.workprec(green.precision):
+            panel, g = green.sides[0][-1]
+            return g(1 - ball(distance, {}) / panel.width) * (1 + arb(0, arb(2) ** -bits))
+
+    def _green(self, weight: Expr, bits: int, nearby: bool) -> _Green:
+        if (weight, bits) not in self._solved:
+            needed = bits + SPARE_BITS * (1 + self.problem.deriv)
+            # The solutions grow like e^reach on their way in, and cancel when they are joined.
+            with ctx.workprec(2 * needed + 4 * ceil(reach(self._penalty, needed))):
+                self._solved[weight, bits] = self._solve(ball(weight, {}), needed, nearby)
+        return self._solved[weight, bits]
+
+    def _solve(self, weight: arb, bits: int, nearby: bool) -> _Green:
+        penalty, deriv, problem = self._penalty, self.problem.deriv, self.problem
+        order = 2 * penalty
+        compiled = [function(formula, [S], self.values) for formula in self._formulas]
+        laid = []
+        for side, end in zip((1, -1), problem.support[::-1], strict=True):
+            room = sp.oo if end.is_infinite else side * (end - problem.point)
+            functions = [partial(_along, one, side) for one in compiled]
+            laid.append(panels(functions, ball(room, self.values), weight, penalty, bits, nearby))
+        bandwidth = (weight / laid[0][0].density(1)).root(order).mid()
+        (right, at_right), (left, at_left) = (
+            _carried(side[::-1], weight, bandwidth, penalty, bits) for side in laid
+        )
+        # Row j is the jump of bandwidth^j·G^(j) at x. On the right, inwards is leftwards.
+        jumps = arb_mat(
+            [[(-1) ** j * y[j] for y in at_right] + [-y[j] for y in at_left] for j in range(order)]
+        )
+        top = order - 1 - deriv
+        jump = (-1) ** (penalty + deriv) * bandwidth**top / weight
+        try:
+            mix = jumps.solve(arb_mat([[jump * int(j == top)] for j in range(order)])).entries()
+        except ZeroDivisionError:
+            raise QuadratureError("the boundary-value problem lost all its digits") from None
+        sides = [
+            [(panel, sum(map(mul, basis, share), arb_poly())) for panel, basis in solutions]
+            for solutions, share in ((right, mix[:penalty]), (left, mix[penalty:]))
+        ]
+        return _Green(sides, bandwidth, ctx.prec)
+
+
+def _along(compiled: Function, side: int, distance: arb) -> arb:
+    return compiled(side * distance)
+
+
+def _area(panel: Panel, integrand: arb_poly) -> arb:
+    return integrand.integral()(1) * panel.width
+
+
+def _derivatives(polynomial: arb_poly, count: int) -> list[arb]:
+    """At the inner edge of the panel."""
+    found = []
+    for _ in range(count):
+        found.append(polynomial(arb(1)))
+        polynomial = polynomial.derivative()
+    return found
+
+
+def _carried(
+    side: Sequence[Panel], weight: arb, bandwidth: arb, penalty: int, bits: int
+) -> tuple[Solutions, list[list[arb]]]:
+    """The solutions, and their inward derivatives at x in units of the bandwidth."""
+    order = 2 * penalty
+    states = [[arb(int(i == j)) for j in range(order)] for i in range(penalty)]
+    solutions = []
+    for panel in side:
+        stretch = panel.width / bandwidth
+        starts = [[y * stretch**j / factorial(j) for j, y in enumerate(state)] for state in states]
+        factor = panel.density * ((-1) ** (penalty + 1) * panel.width**order / weight)
+        basis = _power_series(factor.coeffs(), starts, bits)
+        states = [[y / stretch**j for j, y in enumerate(_derivatives(g, order))] for g in basis]
+        solutions.append((panel, basis))
+    return solutions, states
+
+
+def _power_series(factor: list[arb], starts: list[list[arb]], bits: int) -> list[arb_poly]:
+    """Solutions of y^(2R) = factor·y on [0, 1], from their first 2R coefficients.
+
+    All are cut at one length, so that a combination of them is as good as its own size allows.
+    """
+    order, series = len(starts[0]), [list(start) for start in starts]
+    negligible = min(max(c.abs_upper() for c in start) for start in starts) * arb(2) ** -bits
+    k, quiet = 0, 0
+    while quiet < order + len(factor):
+        divisor, quiet = perm(k + order, order), quiet + 1
+        for y in series:
+            earlier = reversed(y[max(k + 1 - len(factor), 0) : k + 1])
+            y.append((sum(map(mul, factor, earlier)) / divisor).mid())
+            if abs(y[-1]) * divisor > negligible:
+                quiet = 0
+        k += 1
+    return [arb_poly(y) for y in series]

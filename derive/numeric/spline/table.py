@@ -1,0 +1,48 @@
+"""Exact values beside an expansion, at a few values of λ."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+from flint import ctx
+from sympy import Expr
+
+from derive.functions.quadrature import QuadratureError
+from derive.numeric.check import Claim, Comparison, Exact
+
+ROWS = 4
+# The number of values of λ from which the table may start.
+STARTS = 14
+BITS = (40, 80, 160)
+# An expansion is a fair guide once it is out by less than this share.
+FAIR = 0.1
+
+
+def comparisons(claims: Sequence[tuple[Claim, Exact]], penalty: int) -> list[list[Comparison]]:
+    """For each λ, one comparison per claim. They start where every expansion is a fair guide."""
+
+    def row(decade: int) -> list[Comparison]:
+        return [_compared(*claim, sp.Rational(1, 10**decade)) for claim in claims]
+
+    for decade in range(penalty + 1, penalty * STARTS, penalty):
+        try:
+            first = row(decade)
+            if all(_is_fair(claim, one) for (claim, _), one in zip(claims, first, strict=True)):
+                return [first, *(row(decade + k) for k in range(1, ROWS))]
+        except QuadratureError:
+            continue
+    return []
+
+
+def _compared(claim: Claim, exact: Exact, weight: Expr) -> Comparison:
+    for bits in BITS:
+        value = exact(weight, bits, False)
+        with ctx.workprec(bits + 64):
+            expansion = claim.at(weight)
+            known = (value - expansion).rel_accuracy_bits() > 16 and value.rel_accuracy_bits() > 26
+        if known or claim.remainder is None:
+            break
+    return Comparison(weight, value, expansion)
+
+
+def _is_fair(claim: Claim, row: Comparison) -> bool:
+    return not claim.terms or bool(abs(row.exact - row.expansion) < abs(row.expansion) * FAIR)

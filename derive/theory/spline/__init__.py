@@ -1,0 +1,1 @@
+"""The smoothing spline: its equivalent kernel, its interior error and its ends."""

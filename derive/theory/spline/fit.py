@@ -1,0 +1,239 @@
+"""The bias and the variance of a smoothing spline at an interior point, in powers of λ.
+
+The population fit solves g = m + λ·Lg, for L = (−1)^(R+1)·D^(2R)/f. So the bias is Σ λ^k·L^k m.
+"""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache, cached_property
+from math import factorial, floor, perm
+
+import sympy as sp
+from sympy import Basic
+
+from derive import limits
+from derive.algebra.element import Element
+from derive.algebra.recurrences import reciprocal
+from derive.algebra.series import Series, plain
+from derive.errors import InputError
+from derive.functions.branches import SWITCHING
+from derive.functions.segments import UnsolvedError, segments
+from derive.functions.witness import NotRealError, Witness
+from derive.generic import Family, Generic, generic
+from derive.problem import LINE, Kernel, Problem, T
+from derive.theory import sides
+from derive.theory.bias import leading_terms
+from derive.theory.expansion import Expansion, Term
+from derive.theory.mass import with_unit_mass
+from derive.theory.optimum import NoOptimum, Optimum, pointwise_optimum
+from derive.theory.setting import Setting, parameters
+from derive.theory.sides import Local
+from derive.theory.spline.kernel import equivalent_kernel
+from derive.theory.variance import require_noise
+from derive.theory.window import Window
+
+# How many powers of λ are searched for a non-zero term. Each takes 2R more derivatives.
+SEARCH = 4
+
+
+class SplineWindow(Window):
+    """The series of m, f and σ² about a point where all are smooth and f is positive."""
+
+    estimator = "spline"
+
+    def __init__(self, setting: Setting, penalty: int, with_noise: bool = False) -> None:
+        self.penalty = penalty
+        self.kernel = equivalent_kernel(penalty, setting.problem.deriv)
+        # The kernel is neither generic nor given: the penalty implies it.
+        problem = replace(setting.problem, kernel=Kernel(self.kernel.formula))
+        super().__init__(replace(setting, problem=problem, kernel=None), with_noise)
+        if with_noise:
+            require_noise(self)
+
+    def _declare_generic_symbols(self) -> None:
+        problem, step = self.setting.problem, 2 * self.penalty
+        top = step * max(floor(problem.order or 1), 1) + problem.deriv
+        symbols = [generic("m", r) for r in range(top + 1)] if problem.regression is None else []
+        if problem.density is None:
+            symbols += map(sides.density_ratio, range(1, top - step + 1))
+        self.field.ring.declare(symbols)
+
+    def _expand(self, family: Family, density: dict[int, Local]) -> dict[int, Local]:
+        point = self.setting.problem.point
+        if len(density) < 2:
+            raise InputError(
+                f"A smoothing spline is expanded only at interior points, but x = {point} is an "
+                "end of the support. Move x inside; the report then says what the ends do."
+            )
+        self._require_positive(density)
+        self._require_smooth("f", density)
+        return self._require_smooth(family, super()._expand(family, density))
+
+    def _require_positive(self, density: dict[int, Local]) -> None:
+        for local in density.values():
+            if (leading := local.series.leading()) and leading[0] != 0:
+                raise InputError(
+                    "A smoothing spline's bias divides by f(x), which must be positive and finite, "
+                    f"but f {'vanishes' if leading[0] > 0 else 'blows up'} at "
+                    f"x = {self.setting.problem.point}. Move x, or use --estimator local."
+                )
+
+    def _require_smooth(self, family: Family, found: dict[int, Local]) -> dict[int, Local]:
+        if any(local.one_sided for local in found.values()):
+            problem = self.setting.problem
+            raise InputError(
+                f"A smoothing spline is expanded only where {sides.FUNCTION_NAMES[family]} is "
+                f"smooth, but {problem.formula(family)} has a kink, a jump or a root at "
+                f"x = {problem.point}. Move x, or use --estimator local."
+            )
+        return found
+
+
+def _derivative(series: Series, order: int) -> Series:
+    end = None if series.end is None else max(series.end - order, 0)
+    return Series(series.field, lambda k: series.at(k + order) * perm(k + order, order), end=end)
+
+
+def _vanishes(series: Series) -> bool:
+    return series.end is not None and series.leading() is None
+
+
+class SplineFit:
+    def __init__(self, window: SplineWindow) -> None:
+        self.window, self.field, self.problem = window, window.field, window.setting.problem
+        self.penalty, self.deriv, self.kernel = window.penalty, window.deriv, window.kernel
+        (self._piece,) = window.pieces
+        self._reciprocal = reciprocal(self._piece.density)
+        self._iterate, self._penalised = cache(self._iterated), cache(self._differentiated)
+
+    def _iterated(self, k: int) -> Series:
+        """L^k m about x, without the sign and the power of f(x) that L brings."""
+        if k == 0:
+            return self._piece.regression
+        return (self._penalised(k - 1) * self._reciprocal).mapped(lambda _, c: c.reduced())
+
+    def _differentiated(self, k: int) -> Series:
+        return _derivative(self._iterate(k), 2 * self.penalty)
+
+    def _coefficient(self, k: int) -> Element:
+        if k == 0:
+            return self.field.zero
+        factor = self.window.scale.inverse() * (-1) ** (self.penalty + 1)
+        return self._iterate(k).at(self.deriv) * factorial(self.deriv) * factor**k
+
+    def value(self, symbol: Generic) -> Element:
+        """What a derivative of m, f or σ² at x is in this problem."""
+        piece, order = self._piece, int(symbol.order)
+        series = {"m": piece.regression, "f": piece.density.scaled(self.window.scale)}.get(
+            symbol.family, piece.noise
+        )
+        assert series
+        return self.field.clean(series.at(order) * factorial(order))
+
+    @cached_property
+    def bias(self) -> Expansion:
+        """Exact only where m costs no penalty. Otherwise the ends always leave something."""
+        order = self.problem.order
+        if self._reproduced():
+            return Expansion((), 1 if order is None else plain(order), None)
+        search = 1 if _vanishes(self._penalised(0)) else SEARCH
+        terms, through = leading_terms(Series(self.field, self._coefficient), order, lambda: search)
+        return Expansion(terms, through, floor(through) + 1)
+
+    @property
+    def terminates(self) -> bool:
+        """Whether every later power of λ is known to be absent too."""
+        return any(_vanishes(self._penalised(k)) for k in range(floor(self.bias.through) + 1))
+
+    def _reproduced(self) -> bool:
+        """Whether m is one polynomial of degree below R all over the support."""
+        m = self.problem.regression
+        if m is None or not _vanishes(_derivative(self._piece.regression, self.penalty)):
+            return False
+        if not m.has(*SWITCHING):
+            return bool(m.is_polynomial(T))
+        witness = Witness(self.field.witness.values)
+        try:
+            parts = segments(m, T, self.problem.support, witness)
+        except (UnsolvedError, NotRealError):
+            return False
+        return len(parts) == 1 and not witness.conditions and parts[0].formula.is_polynomial(T)
+
+    @cached_property
+    def variance(self) -> Expansion:
+        """n·Var = σ²·∫(K^(ν))²/(f·h^(1+2ν)), for h = (λ/f)^(1/2R). K is even, so h² comes next."""
+        noise, power = self._piece.noise, Fraction(-1 - 2 * self.deriv, 2 * self.penalty)
+        assert noise
+        if self.problem.variance == 0:
+            return Expansion((), power, None)
+        design = self.field.power(self.window.scale, sp.Rational(-power - 1))
+        value = self.field.clean(noise.at(0) * self.field.convert(self.kernel.roughness) * design)
+        terms = (Term(power, value),) if value else ()
+        return Expansion(terms, power, plain(power + Fraction(1, self.penalty)))
+
+    @cached_property
+    def pointwise(self) -> Optimum | NoOptimum:
+        if self.terminates and not self.bias.terms and not self.bias.exact:
+            return NoOptimum(
+                "the bias at x is smaller than every power of lambda, so there is no term to "
+                "balance the variance against"
+            )
+        if not self.variance.terms and not self.variance.exact:
+            return NoOptimum("the variance function is zero at x, so its leading term vanishes")
+        found = pointwise_optimum(self.bias, self.variance, self.problem.sample_size)
+        if isinstance(found, NoOptimum):
+            return NoOptimum(with_lambda(found.reason).replace("bandwidth", "lambda"))
+        return found
+
+    @cached_property
+    def general(self) -> "SplineFit":
+        """The same spline for generic functions, through its leading term."""
+        problem = replace(
+            self.problem, regression=None, density=None, variance=None, support=LINE, order=None
+        )
+        window = SplineWindow(Setting(problem, self.field, None), self.penalty, with_noise=True)
+        return SplineFit(window)
+
+    @property
+    def conditions(self) -> tuple[Basic, ...]:
+        level = generic("f", 0)
+        found = [c for c in self.field.witness.conditions if c.lhs != level]
+        return (*([sp.Gt(level, 0)] if self.problem.density is None else []), *found)
+
+
+def with_lambda(text: str) -> str:
+    """Plain text that was written for a bandwidth h."""
+    return re.sub(r"\bh\b", "lambda", text)
+
+
+def scaled_design(setting: Setting, needs_mass: bool) -> Setting:
+    """The scale of f multiplies λ, so here even a bias depends on it."""
+    try:
+        return with_unit_mass(setting)
+    except InputError:
+        if needs_mass:
+            raise
+    note = (
+        "The design f is not a density of finite mass on this support, so it is used as given. "
+        "Multiplying it by a constant would divide the spline's penalty by that constant."
+    )
+    return replace(setting, problem=replace(setting.problem, notes=(*setting.problem.notes, note)))
+
+
+def require_supported(problem: Problem, penalty: int) -> None:
+    if any(symbol.name == "lambda" for symbol in parameters(problem)):
+        raise InputError(
+            "With a smoothing spline, lambda is the weight of the penalty, so it cannot be a "
+            "parameter. Use another letter, or bind it with --let."
+        )
+    if problem.deriv > (most := min(penalty, 2 * penalty - 2)):
+        raise InputError(
+            f"With --penalty {penalty}, --deriv may be at most {most}, but it is {problem.deriv}. "
+            "Lower it, or raise the penalty."
+        )
+    if (problem.order or 0) > (most := limits.ORDER // (2 * penalty)):
+        raise InputError(
+            f"With --penalty {penalty}, --order counts powers of lambda and may be at most {most}, "
+            f"but it is {problem.order}. Lower it."
+        )

@@ -1,0 +1,1 @@
+"""The pages and the data of a smoothing spline."""
