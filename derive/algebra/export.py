@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache, reduce
 from operator import mul
 
@@ -16,6 +17,8 @@ from derive.algebra.ring import Ring
 from derive.functions.balls import Values, ball, integer_power, rational
 from derive.generic import Generic
 
+# Plain text of up to this many terms is arranged for reading; past it, speed matters more.
+TIDY_TERMS = 6
 SEPARATOR = re.compile(r" ([+-]) ")
 
 
@@ -55,11 +58,13 @@ def free_symbols(element: Element) -> set[Symbol]:
     return {s for p in polynomials for _, g in ring.used(p) for s in g.free_symbols}
 
 
-def to_sympy(element: Element) -> Expr:
+def to_sympy(element: Element, rename: Callable[[Expr], Expr] = lambda g: g) -> Expr:
     """The expanded numerator over the factored denominator."""
     ring = element.ring
-    below = (ring.to_sympy(ring.factor(k)) ** -power for k, power in element.denominator.items())
-    return sp.Mul(ring.to_sympy(element.numerator), *below)
+    below = (
+        ring.to_sympy(ring.factor(k), rename) ** -power for k, power in element.denominator.items()
+    )
+    return sp.Mul(ring.to_sympy(element.numerator, rename), *below)
 
 
 def fits_page(element: Element) -> bool:
@@ -71,7 +76,7 @@ def fits_page(element: Element) -> bool:
 
 def to_text(element: Element) -> str:
     """SymPy's plain syntax. A long element is printed by flint, straight from its terms."""
-    if fits_page(element):
+    if element.size <= TIDY_TERMS and fits_page(element):
         return str(arranged(element))
     text = f"({_in_brackets(str(element.numerator))})" + "".join(
         f"/({element.ring.factor(k)})^{power}" for k, power in element.denominator.items()
@@ -124,7 +129,7 @@ def _by_regression_derivative(element: Element) -> list[Element]:
     for powers, coefficient in element.numerator.terms():
         groups[tuple(powers[k] for k in leaders)][powers] = coefficient
     return [
-        Element(ring, ring.context.from_dict(terms), element.denominator).reduced()
+        Element(ring, ring.context.from_dict(terms), element.below).reduced()
         for terms in groups.values()
     ]
 

@@ -51,7 +51,7 @@ class Field:
         return dot(self.ring, pairs)
 
     def generator(self, expr: Expr) -> Element:
-        return Element(self.ring, self.ring.generator(expr), {})
+        return Element(self.ring, self.ring.generator(expr))
 
     def convert(self, expr: Expr) -> Element:
         if expr not in self._converted:
@@ -149,7 +149,7 @@ class Field:
         root = written**degree
         if not (root.is_Pow and root.args == (written, degree)):
             return self.convert(root) ** part * base**whole
-        if root not in self.ring and not base.denominator:
+        if root not in self.ring and not base.below:
             self.ring.roots.append((self.generator(root) ** exponent.q - base).numerator)
         return self.generator(root) ** part * base**whole
 

@@ -38,7 +38,7 @@ def named_integral(g: Expr, variable: Symbol, lower: Expr, upper: Expr) -> Expr:
 
 
 class PowerIntegrals:
-    """Call it with s. The limits satisfy 0 ≤ lower < upper ≤ ∞."""
+    """Call it with s. The limits satisfy 0 ≤ lower < upper ≤ ∞, but a bell may start below 0."""
 
     def __init__(self, field: Field, g: Expr, variable: Symbol, lower: Expr, upper: Expr) -> None:
         self.field, self._g, self._limits = field, g, (variable, lower, upper)
@@ -223,6 +223,10 @@ class _Shape:
         a, convert = -a, self.field.convert
         if self.field.witness.sign(a) <= 0:
             raise DivergentError if self.upper == sp.oo else _NoClosedFormError
+        if n == 0 and self.upper == sp.oo and self.field.witness.peek(self.lower) < 0:
+            tail = 1 + sp.erf(sp.sqrt(a) * (b / (2 * a) - self.lower))
+            mass = self.field.generator(sp.sqrt(sp.pi / a) * tail)
+            return mass * convert(sp.exp(c + b**2 / (4 * a))) / 2
         if n == 0:
             top, bottom = (
                 convert(sp.erf(sp.sqrt(a) * (at - b / (2 * a)))) if at != sp.oo else self.field.one

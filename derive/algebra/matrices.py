@@ -37,11 +37,11 @@ def inverse(field: Field, matrix: Sequence[Sequence[Element]]) -> list[list[Elem
                     for entry, above in zip(row, rows[k], strict=True)
                 ]
     ring = field.ring
-    over = cache(lambda k: Element(ring, ring.rewrite(ring.factor(k)), {}).inverse())
+    over = cache(lambda k: Element(ring, ring.rewrite(ring.factor(k))).inverse())
 
     def rewritten(entry: Element) -> Element:
         below = (over(k) ** power for k, power in entry.denominator.items())
-        return reduce(mul, below, Element(ring, entry.numerator, {})).reduced()
+        return reduce(mul, below, Element(ring, entry.numerator)).reduced()
 
     return [list(map(rewritten, row[size:])) for row in rows]
 

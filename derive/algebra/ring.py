@@ -1,10 +1,15 @@
 """A flint polynomial ring that grows a generator for each symbol and irrational constant."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import mul
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Expr
+
+from derive.algebra.monomials import sum_of_monomials
+from derive.algebra.powers import Powers, unpacked
 
 
 class Ring:
@@ -15,6 +20,9 @@ class Ring:
         # The generators that obey no relation: symbols and their ratios.
         self.free: set[Expr] = set()
         self.context = fmpq_mpoly_ctx.get((), "lex")
+        # Counts the times that the ring has grown.
+        self.generation = 0
+        self._products: dict[Powers, fmpq_mpoly] = {}
         self._names: dict[Expr, str] = {}
         # The irreducible polynomials that denominators are made of.
         self._factors: list[fmpq_mpoly] = []
@@ -41,6 +49,8 @@ class Ring:
                 for f in sp.Mul.make_args(generator)
             ):
                 self.free.add(generator)
+        self.generation += 1
+        self._products.clear()
         self.generators = new[::-1] + self.generators
         self.context = fmpq_mpoly_ctx.get([self._names[g] for g in self.generators], "lex")
 
@@ -63,6 +73,13 @@ class Ring:
     def factor(self, number: int) -> fmpq_mpoly:
         self._factors[number] = self.lift(self._factors[number])
         return self._factors[number]
+
+    def product(self, powers: Powers) -> fmpq_mpoly:
+        """A denominator, multiplied out."""
+        if powers not in self._products:
+            factors = (self.factor(k) ** power for k, power in unpacked(powers).items())
+            self._products[powers] = reduce(mul, factors, self.context.constant(1))
+        return self._products[powers]
 
     def factorise(self, polynomial: fmpq_mpoly) -> tuple[fmpq, dict[int, int]]:
         """The rational content, and the power of each irreducible factor by its number."""
@@ -87,15 +104,15 @@ class Ring:
         degrees = self.lift(polynomial).degrees()
         return [(k, g) for k, g in enumerate(self.generators) if degrees[k] > 0]
 
-    def to_sympy(self, polynomial: fmpq_mpoly) -> Expr:
+    def to_sympy(
+        self, polynomial: fmpq_mpoly, rename: Callable[[Expr], Expr] = lambda g: g
+    ) -> Expr:
         polynomial = self.lift(polynomial)
-        used = self.used(polynomial)
-        return sp.Add(
-            *(
-                sp.Mul(
-                    sp.Rational(int(c.p), int(c.q)),
-                    *(g ** int(powers[k]) for k, g in used if powers[k]),
-                )
-                for powers, c in polynomial.terms()
-            )
+        used = [(k, rename(g)) for k, g in self.used(polynomial)]
+        terms = (
+            (sp.Rational(int(c.p), int(c.q)), [(g, int(powers[k])) for k, g in used if powers[k]])
+            for powers, c in polynomial.terms()
         )
+        if all(self.generators[k] in self.free for k, _ in used):
+            return sum_of_monomials(terms)
+        return sp.Add(*(sp.Mul(c, *(g**power for g, power in factors)) for c, factors in terms))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from math import floor, lcm
+from operator import itemgetter
 
 from derive import limits
 from derive.algebra.element import Element
@@ -67,6 +69,8 @@ class Series:
     __iter__ = None
 
     def __getitem__(self, k: int) -> Element:
+        if 0 <= k < len(self._known):
+            return self._known[k]
         if k < 0 or (self._last is not None and k > self._last):
             return self.field.zero
         while len(self._known) <= k:
@@ -79,7 +83,7 @@ class Series:
     def indexed(self, last: int) -> list[tuple[int, Element]]:
         """The coefficients up to index `last`, without those that are plainly zero."""
         self[last if self._last is None else min(last, self._last)]
-        return [pair for pair in self._nonzero if pair[0] <= last]
+        return self._nonzero[: bisect_right(self._nonzero, last, key=itemgetter(0))]
 
     def power(self, k: int) -> Power:
         return _power(self.start, self.grid, k)

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Basic, Expr
 
 from derive.algebra.element import Element
-from derive.algebra.export import arranged
+from derive.algebra.export import arranged, fits_page, to_sympy
 from derive.theory.expansion import Expansion
 from derive.writing.formulas import expansion_tex
 from derive.writing.notation import renamer
@@ -18,7 +18,7 @@ def public(expr: Basic) -> Basic:
 
 
 def expression(element: Element) -> Expr:
-    return public(arranged(element))
+    return public(arranged(element)) if fits_page(element) else to_sympy(element, public)
 
 
 class Series:

@@ -121,7 +121,7 @@ def _peak(exponent: Expr, variable: Symbol) -> list[Expr]:
         return []
     centre = -coefficients[1] / (2 * coefficients[2])
     width = sp.Rational(f"{float(-2 * coefficients[2]) ** -0.5:.2g}")
-    return [centre + steps * width for steps in (-12, -4, 0, 4, 12)]
+    return [centre + steps * width for steps in (-30, -12, -4, 0, 4, 12, 30)]
 
 
 def _polynomial_roots(expr: Expr, variable: Symbol) -> list[Expr] | None:

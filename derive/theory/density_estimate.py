@@ -5,7 +5,7 @@ of both m and σ², in a flat design, and the variance loses the square of the m
 """
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from math import factorial, perm, prod
 from typing import Literal
 
@@ -121,13 +121,11 @@ class _GenericDerivative(GenericIntegrals):
 
 class FixedWeights(Weights):
     def __init__(self, window: Window) -> None:
-        self.window, self.field, self.degree, self.basis = (
-            window,
-            window.field,
-            window.deriv,
-            window.basis(0),
-        )
-        self._inverse, self._moment = [], cache(self._row_moment)
+        super().__init__(window, window.deriv)
+        self.basis = window.basis(0)
+
+    def _leading_inverse(self) -> list[list[Element]]:
+        return []
 
     def row(self, k: int) -> list[Element]:
         return [self.field.zero if k else self.field.one / factorial(self.window.deriv)]

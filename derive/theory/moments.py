@@ -109,7 +109,22 @@ class KernelIntegrals:
                 f"of {formulas} diverges. Use a bounded kernel."
             ) from None
 
+    @cached_property
+    def _cut_bell(self) -> tuple[PowerIntegrals, int] | None:
+        """A bell cut on one side is integrated whole: its mass is then one constant, not a sum."""
+        if len(self._clipped) != 1:
+            return None
+        ((lower, upper, g),) = self._clipped
+        sign = -1 if lower.is_infinite else 1
+        start, end = (sign * lower, sign * upper)[::sign]
+        bells = [node for node in g.atoms(sp.exp) if node.has(U**2)]
+        if not bells or start == 0 or start.is_infinite or end != sp.oo:
+            return None
+        return PowerIntegrals(self.field, g.xreplace({U: sign * U}), U, start, end), sign
+
     def _plain(self, j: int) -> Element:
+        if self._cut_bell and (whole := self._cut_bell[0].closed_form(j)) is not None:
+            return self.field.clean(whole * self._cut_bell[1] ** j)
         # Taken even where symmetry gives zero, as a moment must exist before it can vanish.
         right = (
             self.distant(j, sp.S.Zero, 1)

@@ -148,7 +148,7 @@ class RegressorWindow(Window):
             rest = tuple(0 if k in places else power for k, power in enumerate(powers))
             groups[tuple(int(powers[k]) for k in places)][rest] = number
         return [
-            (monomial, Element(ring, ring.context.from_dict(terms), coefficient.denominator))
+            (monomial, Element(ring, ring.context.from_dict(terms), coefficient.below))
             for monomial, terms in groups.items()
         ]
 

@@ -7,7 +7,7 @@ from derive.algebra.export import arranged
 from derive.algebra.matrices import SingularError, inverse
 from derive.algebra.series import Power, Series
 from derive.errors import InputError
-from derive.theory.window import Monomial, Piece, Window, times
+from derive.theory.window import Monomial, Piece, Polynomial, Window, times
 
 
 class Weights:
@@ -16,15 +16,19 @@ class Weights:
     def __init__(self, window: Window, degree: int) -> None:
         self.window, self.field, self.degree = window, window.field, degree
         self.basis = window.basis(degree)
+        self._moment, self._density_terms = cache(self._row_moment), cache(self._times_density)
+        self._inverse = self._leading_inverse()
+        self._rows = self._inverse[window.deriv : window.deriv + 1]
+
+    def _leading_inverse(self) -> list[list[Element]]:
+        window = self.window
         entry = cache(lambda monomial: window.moment_integral(monomial).at(0))
         try:
-            self._inverse = inverse(
+            return inverse(
                 self.field, [[entry(times(i, j)) for j in self.basis] for i in self.basis]
             )
         except SingularError:
-            raise _singular(window, degree) from None
-        self._rows = [self._inverse[window.deriv]]
-        self._moment = cache(self._row_moment)
+            raise _singular(window, self.degree) from None
 
     def row(self, k: int) -> list[Element]:
         """The coefficient of h^(k/grid) in w, from that of w·S = e_ν′."""
@@ -51,13 +55,17 @@ class Weights:
         return self._against(piece, monomial, int(k), 0) if k.denominator == 1 else self.field.zero
 
     def _against(self, piece: Piece, monomial: Monomial, k: int, first: int) -> Element:
-        density = piece.density
+        moment, terms = self._moment, self._density_terms
         return self.field.dot(
-            (c, self._moment(piece, k - i, times(monomial, part)))
-            for i, coefficient in density.indexed(k)
+            (c, moment(piece, k - i, product))
+            for i, _ in piece.density.indexed(k)
             if i >= first
-            for part, c in self.window.density_term(density.power(i), coefficient)
+            for product, c in terms(piece, monomial, i)
         )
+
+    def _times_density(self, piece: Piece, monomial: Monomial, i: int) -> Polynomial:
+        terms = self.window.density_term(piece.density.power(i), piece.density[i])
+        return [(times(monomial, part), c) for part, c in terms]
 
     def _row_moment(self, piece: Piece, k: int, monomial: Monomial) -> Element:
         return self.field.dot(

@@ -10,6 +10,7 @@ from derive.algebra.field import Field
 from derive.algebra.integrals import DivergentError, PowerIntegrals
 from derive.algebra.matrices import SingularError, inverse
 from derive.functions.witness import Witness
+from derive.generic import generic
 from derive.problem import U
 from tests.helpers import assert_equal
 
@@ -85,3 +86,17 @@ def test_a_divergent_integral_has_no_value(field):
 def test_terms_that_diverge_only_one_by_one(field):
     found = definite(field, 1 / U - 1 / (1 + U), U, (sp.S.One, sp.oo))
     assert float(found.value) == pytest.approx(float(sp.log(2)))
+
+
+def test_a_polynomial_becomes_exactly_the_expression_that_sympy_builds(field):
+    a, b = sp.symbols("a b")
+    ratio = generic("f", 1) / generic("f", 0)
+    polynomial = (
+        (a / 2 - 3 * b + ratio + generic("f", 0) + 1) ** 4
+        - 2 * a
+        - 15 * a**4 / 16
+        + a**4
+        + b**7
+        + a
+    )
+    assert to_sympy(field.convert(polynomial)) == sp.expand(polynomial)

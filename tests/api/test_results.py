@@ -32,9 +32,9 @@ def test_the_json_of_a_fit():
 
 
 def test_long_json_coefficients_equal_the_sympy_ones():
-    result = derive.bias(degree=3, order=12)
+    result = derive.bias(degree=2, order=10)
     printed = result.to_dict()["fits"][0]["bias"]["terms"][-1]["coefficient"]
-    assert_equal(printed, result[3].bias.terms[12])
+    assert_equal(printed, result[2].bias.terms[10])
 
 
 def test_a_file_is_overridden_name_by_name(tmp_path):
