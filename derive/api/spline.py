@@ -111,7 +111,7 @@ def _evidence(derivation: SplineDerivation, checked: bool) -> Evidence:
     if with_noise and isinstance(fit.pointwise, Optimum):
         verdicts.append(check_optimum(fit.pointwise, population.values))
     if derivation.integration:
-        verdicts += _check_integrated(fit, derivation.integration)
+        verdicts += _check_integrated(fit, derivation.integration, population)
     passed = combined(verdicts).status == "passed"
     return Evidence(
         verdicts, parameters, cache(lambda: comparisons(claims, fit.penalty) if passed else [])
@@ -140,7 +140,9 @@ def _check_kernel(fit: SplineFit) -> Verdict:
     return agreement(pairs, "the equivalent kernel")
 
 
-def _check_integrated(fit: SplineFit, integration: SplineIntegration) -> list[Verdict]:
+def _check_integrated(
+    fit: SplineFit, integration: SplineIntegration, population: SplinePopulation
+) -> list[Verdict]:
     """The integrands at an arbitrary point, then the minimum for arbitrary integrals.
 
     Each closed form of an integral was confirmed by quadrature when it was found.
@@ -150,8 +152,11 @@ def _check_integrated(fit: SplineFit, integration: SplineIntegration) -> list[Ve
     stretch, parameters = integration.stretches[0], fit.field.witness.values
     point = inner_point(stretch.lower, stretch.upper).xreplace(parameters)
     if point.free_symbols:
-        point = fit.problem.point.xreplace(parameters)
-    population = SplinePopulation(replace(fit.problem, point=point), fit.penalty, parameters, True)
+        point = fit.problem.point
+    else:
+        population = SplinePopulation(
+            replace(fit.problem, point=point), fit.penalty, parameters, True
+        )
     verdicts = []
     general = fit.general
     for series, exact in ((general.bias, population.bias), (general.variance, population.variance)):

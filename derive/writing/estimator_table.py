@@ -78,16 +78,19 @@ class _Cells:
     """Collects the formulas that are too long for the table."""
 
     def __init__(self) -> None:
-        self.below: list[Block] = []
+        self.referred: list[Block] = []
+        self.exact: list[Row] = []
 
     def _cell(self, name: str, exact: str, decimal: str | None, front: str = "") -> str:
         if len(exact) <= (SHORT_CELL if decimal else LONGEST_CELL):
             return f"${front} = {exact}$" if front else f"${exact}$"
-        label = f"cell-{len(self.below)}"
-        self.below.append(display(Row(name, exact, "=" if front else r"\approx"), label=label))
-        if not decimal:
-            return f"see [[{label}]]"
-        return rf"${front} \approx {decimal}$" if front else f"${decimal}$"
+        row = Row(name, exact, "=" if front else r"\approx")
+        if decimal:
+            self.exact.append(row)
+            return f"${decimal}$"
+        label = f"cell-{len(self.referred)}"
+        self.referred.append(display(row, label=label))
+        return f"see [[{label}]]"
 
     def leading(self, column: _Column, name: str, series: Expansion | None) -> str:
         assert series
@@ -134,7 +137,9 @@ def _table(columns: list[_Column], with_noise: bool, narrow: bool) -> list[Block
         ]
     rows = [tuple(map(spans, (name, *map(cell, columns)))) for name, cell in lines]
     header, *body = zip(*rows, strict=True) if narrow else rows
-    return [Table(header, tuple(body), "l" * len(header)), *cells.below]
+    exact = [say("With their exact coefficients, the terms in decimals are"), display(*cells.exact)]
+    table = Table(header, tuple(body), "l" * len(header))
+    return [table, *cells.referred, *(exact if cells.exact else [])]
 
 
 def _remarks(contest: Contest, columns: list[_Column]) -> list[Block]:
@@ -183,7 +188,7 @@ def report(contest: Contest, verdict: Verdict, full: bool) -> Document:
             table += [heading("The spline at the ends of the support"), *at_ends]
         table.append(heading("Numerical check"))
     quantity = "Mean squared error" if with_noise else "Bias"
-    title = spans(f"{quantity} of local fits and the {results.spline_name(spline.penalty)}")
+    title = spans(f"{quantity} of local fits and a {columns[-1].name}")
     return finished(title, [*problem, *table, checked], spline.problem.notation)
 
 

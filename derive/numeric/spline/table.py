@@ -1,6 +1,7 @@
 """Exact values beside an expansion, at a few values of λ."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import sympy as sp
 from flint import ctx
@@ -20,14 +21,19 @@ FAIR = 0.1
 def comparisons(claims: Sequence[tuple[Claim, Exact]], penalty: int) -> list[list[Comparison]]:
     """For each λ, one comparison per claim. They start where every expansion is a fair guide."""
 
+    @cache
     def row(decade: int) -> list[Comparison]:
         return [_compared(*claim, sp.Rational(1, 10**decade)) for claim in claims]
 
+    def steady(decade: int) -> bool:
+        return all(map(_is_steady, (claim for claim, _ in claims), row(decade), row(decade + 1)))
+
     for decade in range(penalty + 1, penalty * STARTS, penalty):
         try:
-            first = row(decade)
-            if all(_is_fair(claim, one) for (claim, _), one in zip(claims, first, strict=True)):
-                return [first, *(row(decade + k) for k in range(1, ROWS))]
+            if all(map(_is_fair, (claim for claim, _ in claims), row(decade))):
+                # An end of the support near x hides the remainder for a few decades more.
+                first = next(filter(steady, range(decade, decade + ROWS)), decade)
+                return [row(first + k) for k in range(ROWS)]
         except QuadratureError:
             continue
     return []
@@ -46,3 +52,12 @@ def _compared(claim: Claim, exact: Exact, weight: Expr) -> Comparison:
 
 def _is_fair(claim: Claim, row: Comparison) -> bool:
     return not claim.terms or bool(abs(row.exact - row.expansion) < abs(row.expansion) * FAIR)
+
+
+def _is_steady(claim: Claim, row: Comparison, after: Comparison) -> bool:
+    """Whether the difference falls as the remainder does, when λ is divided by ten."""
+    if claim.remainder is None:
+        return True
+    with ctx.workprec(2 * BITS[-1]):
+        fall = (row.exact - row.expansion) / (after.exact - after.expansion)
+        return bool(0.5 < fall / 10 ** float(claim.remainder) < 2)

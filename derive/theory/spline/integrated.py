@@ -6,7 +6,7 @@ from itertools import pairwise
 from derive.algebra.export import arranged
 from derive.problem import X
 from derive.theory.edges import edges
-from derive.theory.integrated import GENERIC_INTERVAL, Integration, _NoOptimumError, _split
+from derive.theory.integrated import GENERIC_INTERVAL, Integration, _NoOptimumError
 from derive.theory.optimum import NoOptimum, Optimum
 from derive.theory.spline.ends import End
 from derive.theory.spline.fit import SplineFit
@@ -31,8 +31,7 @@ class SplineIntegration(Integration):
         point, leading = self._fit.general.pointwise, self._fit.general.bias.leading
         assert isinstance(point, Optimum) and leading
         squared_bias = self._square_integral(arranged(leading.coefficient))
-        constant, varying = _split(point.variance)
-        variance = constant * self._integral(varying, "the variance")
+        variance = self._integral(point.variance, "the variance")
         for value, what in ((squared_bias, "leading bias"), (variance, "variance")):
             if value == 0:
                 raise _NoOptimumError(

@@ -73,7 +73,7 @@ def _effect(derivation: SplineDerivation) -> list[str]:
             f"What happens next to {_points(unknown)} is not determined, because $m$ or $f$ has no "
             "suitable series there."
         )
-    return sentences or ["The ends do not slow the interior rate."]
+    return sentences or ["No finite end slows the interior rate."]
 
 
 def in_brief(derivation: SplineDerivation) -> list[Block]:
@@ -122,9 +122,11 @@ def section(derivation: SplineDerivation) -> list[Block]:
     fit = derivation.fit
     rule = say(
         f"At an end of the support the fit obeys ${conditions_tex(fit, FIT)}$, whatever "
-        "$m$ does. If $m$ does not, the fit leaves it in a thin layer next to that end. The bias "
-        "at $x$ is unchanged to every order, but the layer can dominate the error integrated with "
-        "the weight $f$."
+        "$m$ does. Where $m$ does not, the fit leaves it in a thin layer next to that end. The "
+        "effect "
+        "dies away exponentially, so the series for the bias holds once $x$ is several local "
+        "bandwidths from the ends. But the layer can dominate the error integrated with the "
+        "weight $f$."
     )
     if not derivation.ends:
         return [rule, _without_ends(fit)]

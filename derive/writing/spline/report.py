@@ -25,7 +25,7 @@ def _finished(fit: SplineFit, blocks: list[Block]) -> Document:
 def _assumptions(fit: SplineFit) -> list[Block]:
     functions = maths_list(["m", "f", *([r"\sigma^{2}"] if fit.window.with_noise else [])])
     items = (
-        f"{functions} are smooth near $x$, and $\\int m(t)^{{2}}\\,f(t)\\,dt$ is finite.",
+        f"{functions} are smooth near $x$, and the population fit below exists.",
         r"The penalty is small: every $O(\cdot)$ is for $\lambda \to 0$.",
         statement.conditions_sentence(fit.conditions, fit.problem),
     )

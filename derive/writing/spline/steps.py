@@ -11,12 +11,21 @@ from derive.document import Block, Callout, Row
 from derive.generic import Generic, generic
 from derive.problem import N, X, symbol
 from derive.theory.expansion import Expansion
+from derive.theory.integrated import CENTRAL_SHARE, GENERIC_INTERVAL
 from derive.theory.optimum import NoOptimum, Optimum
 from derive.theory.spline.ends import INTERIOR_SHARE, balanced
 from derive.theory.spline.fit import SplineFit
 from derive.theory.spline.integrated import SplineIntegration
 from derive.writing import bandwidth
-from derive.writing.formulas import expansion_tex, h_to, maths_list, power_tex, term_tex, value_tex
+from derive.writing.formulas import (
+    expansion_tex,
+    h_to,
+    interval_tex,
+    maths_list,
+    power_tex,
+    term_tex,
+    value_tex,
+)
 from derive.writing.names import primed
 from derive.writing.printer import inline, tex
 from derive.writing.prose import compactly, display, on_one_line, say, spans
@@ -147,7 +156,7 @@ def equivalent_kernel(fit: SplineFit) -> list[Block]:
     roots = maths_list(rf"\omega = {_root_tex(angle)}" for angle in kernel.angles if angle >= 0)
     zero = " = ".join(rf"\mu_{{{j}}}" for j in range(1, kernel.order))
     top, step = rf"\mu_{{{kernel.order}}}", primed("m", kernel.order + fit.deriv)
-    usual = rf"\frac{{{power_tex(order)}\,{top}\,{step}(x)}}{{{factorial(kernel.order)}}}"
+    usual = rf"{power_tex(order)}\,{top}\,{step}(x)/{factorial(kernel.order)}"
     agreement = (
         f"The usual bias of such a kernel is ${usual}$, which by [[local]] is the term in "
         "$\\lambda$ found above."
@@ -235,6 +244,9 @@ def pointwise(fit: SplineFit) -> list[Block]:
             f"So $\\lambda$ shrinks like ${tex(N**-optimum.root)}$, the local bandwidth like "
             f"${tex(N ** (-optimum.root / (2 * fit.penalty)))}$ and the error like "
             f"${tex(N**-optimum.rate)}$.",
+            "That is faster than usual, because the bias has no term in $\\lambda$ at this point."
+            if optimum.bias_power > 1
+            else "",
             size,
         ),
         Callout(
@@ -249,7 +261,8 @@ def _smoothness(fit: SplineFit) -> Block:
     """With R derivatives, the criterion at m itself bounds the integrated squared bias by O(λ)."""
     smooth, rough = balanced(fit, INTERIOR_SHARE), balanced(fit, 1)
     return say(
-        f"The rate ${tex(N**-smooth.rate)}$ uses {2 * fit.penalty} derivatives of $m$, twice as "
+        f"The usual rate ${tex(N**-smooth.rate)}$ uses {2 * fit.penalty} derivatives of $m$, "
+        "twice as "
         f"many as the penalty. If we know only that ${primed('m', fit.penalty)}$ is square "
         "integrable, the integrated squared bias is bounded by the penalty of $m$ itself, which is "
         f"of order $\\lambda$ and not $\\lambda^{{2}}$. Balancing that against the variance gives "
@@ -285,4 +298,11 @@ def overall(fit: SplineFit, integration: SplineIntegration) -> list[Block]:
 
 
 def range_sentence(integration: SplineIntegration) -> str:
-    return bandwidth.range_sentence(integration).replace("bandwidth", r"$\lambda$")
+    span = f"${interval_tex(*integration.interval)}$"
+    if integration.central:
+        span += (
+            f", the central {CENTRAL_SHARE:.0%} of the design, since the bias has a factor $1/f$"
+        )
+    elif integration.interval == GENERIC_INTERVAL:
+        span = f"any bounded interval {span} inside the support"
+    return rf"For a global $\lambda$ the error is weighted by $f$ and integrated over {span}."
