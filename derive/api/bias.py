@@ -12,7 +12,7 @@ from derive.api.estimators import other_estimator
 from derive.api.output import flag
 from derive.api.result import Result, long_integers
 from derive.api.series import Series, public
-from derive.document import Document, Row
+from derive.document import Document, Figure, Row
 from derive.errors import InputError
 from derive.numeric.check import Verdict
 from derive.reading.problems import read_problem
@@ -48,6 +48,16 @@ class Fits(Generic[AnyFit]):
         return iter(self.fits)
 
 
+def requested_figures(derivation: Derivation, options: Mapping[str, object]) -> list[Figure]:
+    if not flag(options, "figures"):
+        return []
+    from derive.api.figures import figures_for
+
+    if not (figures := figures_for(derivation)):
+        raise InputError("No figure can be drawn for this problem. Leave out --figures.")
+    return figures
+
+
 class BiasResult(Fits[BiasFit], Result):
     def __init__(self, derivation: Derivation, options: Mapping[str, object]) -> None:
         self._derivation, self._unfitted = derivation, derivation.unfitted
@@ -69,7 +79,9 @@ class BiasResult(Fits[BiasFit], Result):
         return data.bias(self._derivation, self._evidence)
 
     def _report(self) -> Document:
-        return bias_report.report(self._derivation, self._evidence)
+        return bias_report.report(
+            self._derivation, self._evidence, requested_figures(self._derivation, self._options)
+        )
 
     def _summary(self) -> Document:
         return bias_report.summary(self._derivation, self._evidence)

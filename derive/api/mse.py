@@ -7,7 +7,7 @@ from typing import Any, Unpack, cast
 from sympy import Expr
 
 from derive.api.arguments import File, MseArguments, gather
-from derive.api.bias import BiasFit, Fits
+from derive.api.bias import BiasFit, Fits, requested_figures
 from derive.api.checking import check_mse
 from derive.api.estimators import other_estimator
 from derive.api.output import flag
@@ -84,7 +84,8 @@ class MseResult(Fits[MseFit], Result):
         return mse_data.mse(self._derivation, self._integration, self._checked)
 
     def _report(self) -> Document:
-        return mse_report.report(self._derivation, self._integration, self._checked)
+        figures = requested_figures(self._derivation.side(0), self._options)
+        return mse_report.report(self._derivation, self._integration, self._checked, figures)
 
     def _summary(self) -> Document:
         return mse_report.summary(self._derivation, self._integration, self._checked)

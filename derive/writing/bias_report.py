@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sympy import Basic
 
-from derive.document import Block, Document, Spans
+from derive.document import Block, Document, Figure, Spans
 from derive.numeric.evidence import Evidence
 from derive.theory.derivation import Derivation
 from derive.theory.exhibit import Shown, exhibits
@@ -38,7 +38,7 @@ def all_conditions(derivation: Derivation) -> list[Basic]:
     return list(dict.fromkeys(c for fit in derivation.fits for c in fit.conditions))
 
 
-def report(derivation: Derivation, evidence: Evidence) -> Document:
+def report(derivation: Derivation, evidence: Evidence, figures: Sequence[Figure] = ()) -> Document:
     window, shown = derivation.window, exhibits(derivation)
     blocks = [
         heading("The problem"),
@@ -50,6 +50,7 @@ def report(derivation: Derivation, evidence: Evidence) -> Document:
         *comparison.split(shown),
         *comparison.interpretation(shown),
         comparison.scope(shown),
+        *figures,
         heading("Numerical check"),
         checking.method(evidence.verdict),
         *check_table(derivation, evidence),

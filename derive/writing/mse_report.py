@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sympy import Basic
 
-from derive.document import Block, Callout, Document, Row, Spans
+from derive.document import Block, Callout, Document, Figure, Row, Spans
 from derive.numeric.check import combined
 from derive.numeric.evidence import MseEvidence
 from derive.theory.exhibit import Shown, exhibits, general_mse
@@ -54,7 +54,10 @@ def bias_rows(fit: MseFit) -> list[Row]:
 
 
 def report(
-    derivation: MseDerivation, integration: Integration | None, checked: MseEvidence
+    derivation: MseDerivation,
+    integration: Integration | None,
+    checked: MseEvidence,
+    figures: Sequence[Figure] = (),
 ) -> Document:
     window = derivation.windows[0]
     shown = [exhibits(derivation.side(place)) for place in range(len(derivation.windows))]
@@ -69,6 +72,7 @@ def report(
             if window.only_side
             else bias_report.derivation_steps(derivation.side(0), shown[0])
         ),
+        *figures,
         heading("The variance"),
         *variance.sandwich(derivation),
         *(
