@@ -67,7 +67,7 @@ def solution(shown: Shown) -> list[Block]:
                 "average:"
             ),
             quotient,
-            say(_origin_of_design_term(own), design_verdict(shown)),
+            say(_origin_of_design_term(own) or design_verdict(shown)),
             *conclusion(shown),
         ]
     if degree == 1:
@@ -107,7 +107,8 @@ def _origin_of_design_term(working: Working) -> str:
         return ""
     return (
         "The first-order terms of $m$ and $f$ are each odd in $u$, but their product is even, so "
-        "symmetry does not remove it from $T_{0}$. This is the design term."
+        "symmetry does not remove it from $T_{0}$. That product is the design term. It has nothing "
+        "to cancel against, and survives at order $h^{2}$."
     )
 
 

@@ -1,0 +1,63 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from derive.cli import worker
+from derive.cli.main import main
+from tests.helpers import ROOT
+from tests.tools import require
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run(line):
+    if re.search(r"\bpdf\b", line):
+        require("pdflatex")
+    expected = re.search(r"# exits (\d)$", line)
+    done = CliRunner().invoke(main, shlex.split(line, comments=True)[1:], catch_exceptions=False)
+    assert done.exit_code == int(expected[1] if expected else 0), f"{line}\n{done.stderr}"
+    return done.stdout
+
+
+@pytest.fixture(autouse=True)
+def in_process(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(worker, "supervise", lambda options, *_: worker.run_job(options))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_and_links(page):
+    text, names = page.read_text(encoding="utf-8"), {}
+    blocks = BLOCK.findall(text)
+    for language, code in blocks:
+        if language == "toml" and (name := re.match(r"# (\S+\.toml)\n", code)):
+            Path(name[1]).write_text(code, encoding="utf-8")
+    for language, code in blocks:
+        if language == "python":
+            exec(code, names)
+        for line in code.replace("\\\n", " ").splitlines() if language == "sh" else ():
+            if line.startswith("derive "):
+                run(line)
+    for target in re.findall(r"\]\((?!https?:)([\w./-]+)(?:#[\w-]+)?\)", BLOCK.sub("", text)):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_readme_shows_the_real_output():
+    blocks = BLOCK.findall((ROOT / "README.md").read_text(encoding="utf-8"))
+    (_, first), (_, shown) = blocks[:2]
+    assert run(first.replace("\\\n", " ").rpartition(".venv/bin/")[2]) == shown
+
+
+def test_ci_runs_the_readmes_test_command():
+    readme, script = (
+        Path(ROOT, name).read_text(encoding="utf-8") for name in ("README.md", ".ci/run")
+    )
+    (line,) = (line for line in readme.splitlines() if "pytest" in line)
+    assert line in script.splitlines()
