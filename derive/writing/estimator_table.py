@@ -1,6 +1,6 @@
 """One table of the local constant fit, the local linear fit and the smoothing spline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -11,6 +11,7 @@ from derive.document import Block, Document, Paragraph, Row, Table, Text
 from derive.generic import Generic
 from derive.numeric.check import Verdict
 from derive.problem import N
+from derive.theory.derivation import Fit
 from derive.theory.expansion import Expansion
 from derive.theory.mse import MseFit
 from derive.theory.optimum import NoOptimum, Optimum
@@ -50,7 +51,8 @@ class _Column:
 
 def _columns(contest: Contest) -> list[_Column]:
     found = []
-    for fit, general in zip(contest.local.fits, contest.general, strict=False):
+    local: Sequence[Fit | MseFit] = contest.local.fits
+    for fit, general in zip(local, contest.general, strict=False):
         error = (fit.variance, fit.pointwise) if isinstance(fit, MseFit) else (None, None)
         found.append(
             _Column(fit_name(fit.degree), SHORT_NAMES[fit.degree], str, general, fit.bias, *error)
@@ -137,7 +139,10 @@ def _table(columns: list[_Column], with_noise: bool, narrow: bool) -> list[Block
         ]
     rows = [tuple(map(spans, (name, *map(cell, columns)))) for name, cell in lines]
     header, *body = zip(*rows, strict=True) if narrow else rows
-    exact = [say("With their exact coefficients, the terms in decimals are"), display(*cells.exact)]
+    exact: list[Block] = [
+        say("With their exact coefficients, the terms in decimals are"),
+        display(*cells.exact),
+    ]
     table = Table(header, tuple(body), "l" * len(header))
     return [table, *cells.referred, *(exact if cells.exact else [])]
 

@@ -128,6 +128,18 @@ def test_a_kink_or_a_gap_in_the_range_leaves_no_global_lambda(options):
     assert "not smooth enough" in fit.overall.reason
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"variance": "t^2", "x": 0},
+        {"m": "Max(t,0)^5", "f": "U[-1,1]", "x": "1/2", "interval": "-0.5,0.5"},
+    ],
+)
+def test_an_integrand_may_vanish_where_it_is_checked(options):
+    (fit,) = mse(**options).fits
+    assert (fit.check.status, fit.overall.rate) == ("passed", sp.Rational(8, 9))
+
+
 def test_the_json_is_in_powers_of_lambda():
     found = json.loads(mse().render("json"))
     (fit,) = found["fits"]

@@ -170,7 +170,7 @@ def _power_series(factor: list[arb], starts: list[list[arb]], bits: int) -> list
         divisor, quiet = perm(k + order, order), quiet + 1
         for y in series:
             earlier = reversed(y[max(k + 1 - len(factor), 0) : k + 1])
-            y.append((sum(map(mul, factor, earlier)) / divisor).mid())
+            y.append((sum(map(mul, factor, earlier), arb(0)) / divisor).mid())
             if abs(y[-1]) * divisor > negligible:
                 quiet = 0
         k += 1

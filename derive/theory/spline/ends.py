@@ -87,7 +87,9 @@ def _end(fit: SplineFit, point: Expr, inward: int) -> End:
         return End(point, derivatives)
     # The spline follows a polynomial of degree below R, and a power that L turns into one.
     followed = {k + shift for k in range(penalty) for shift in (0, 2 * penalty + vanishing)}
-    powers = (p for p, _ in m.terms(2 * penalty + fit.deriv + abs(vanishing)) if p not in followed)
+    powers = (
+        p for p, _ in m.terms(2 * penalty + fit.deriv + max(vanishing, 0) + 1) if p not in followed
+    )
     first = next(powers, None)
     return End(
         point, derivatives, vanishing, None if first is None else layer(fit, first, vanishing)

@@ -36,7 +36,7 @@ def _verdict(derivation: SplineDerivation) -> str:
     conditions = f"the natural boundary conditions ${conditions_tex(fit, 'm')}$"
     if fit.problem.regression is None:
         return f"A generic $m$ does not meet {conditions} at the ends."
-    clauses = []
+    clauses: list[str] = []
     for natural, verb in ((True, "meets"), (False, "fails"), (None, "cannot be expanded to test")):
         if found := [end for end in derivation.ends if end.natural is natural]:
             clauses.append(f"{verb} {'them' if clauses else conditions} at {_points(found)}")

@@ -1,11 +1,12 @@
 """A spline's results as rows, and the sentences that go with them in every outline."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
 
-from derive.document import Math, Paragraph, Row, Span, Spans, Text
+from derive.document import Code, Math, Paragraph, Row, Spans, Text
 from derive.theory.optimum import NoOptimum, Optimum
 from derive.theory.spline.derivation import SplineDerivation
 from derive.theory.spline.fit import SplineFit
@@ -82,11 +83,13 @@ def result_rows(derivation: SplineDerivation) -> list[Row]:
 def no_optimum(absent: NoOptimum, overall: bool = False) -> Paragraph:
     """The reason may quote the user's formulas, so it stays text."""
     opening = "The interior formulas give no global" if overall else "There is no best pointwise"
-    first, *rest = f"{opening} lambda: {absent.reason}.".split("lambda")
-    found: list[Span] = [Text(first)]
-    for text in rest:
-        found += [Math(r"\lambda"), Text(text)]
-    return Paragraph(tuple(found))
+    parts = re.split(r"(\blambda\b|--[a-z]+)", f"{opening} lambda: {absent.reason}.")
+    return Paragraph(
+        tuple(
+            Math(r"\lambda") if part == "lambda" else Code(part) if k % 2 else Text(part)
+            for k, part in enumerate(parts)
+        )
+    )
 
 
 def remainder_sentence(fit: SplineFit) -> str:

@@ -108,7 +108,7 @@ def bias(fit: SplineFit) -> list[Block]:
         if fit.deriv
         else "At $x$ its first term"
     )
-    blocks = [
+    blocks: list[Block] = [
         say(
             rf"Divide [[population]] by $f$. It becomes ${FIT} = m + \lambda\,{operator}\,{FIT}$, "
             f"where ${operator}\\,{g} = {minus}{primed(g, 2 * fit.penalty)}/f$. Putting the "
