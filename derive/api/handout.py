@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 from derive.api import output
 from derive.api.arguments import File, FitArguments, Formula, Formulas, gather
@@ -17,7 +16,7 @@ from derive.document import Document, Figure, Row, Text
 from derive.errors import InputError
 from derive.numeric.check import combined
 from derive.problem import Kernel, Problem
-from derive.progress import announce
+from derive.progress import announce, listener
 from derive.reading.handouts import in_example, read_examples, read_names, read_text
 from derive.reading.kernels import read_kernel
 from derive.reading.problems import read_problem
@@ -31,6 +30,7 @@ from derive.writing.handout.examples import has_noise, source_sentence
 from derive.writing.handout.material import Material, Plan
 
 Options = Mapping[str, object]
+Item = TypeVar("Item")
 SUFFIXES = {
     "text": ".txt", "json": ".json", "latex": ".tex", "markdown": ".md", "html": ".html",
     "pdf": ".pdf",
@@ -232,7 +232,20 @@ def _exercises(
     kernels = list(map(_kernel, EXERCISE_KERNELS))
     shown = {case.problem.regression for case in worked}
     streams = [exercises(kind, plan.seed, kernels, shown) for kind in kinds]
-    return list(islice(zip(*streams, strict=False), plan.variants or 1))
+    return [
+        tuple(map(next, streams)) for _ in _steps("setting exercises", range(plan.variants or 1))
+    ]
+
+
+def _steps(stage: str, items: Sequence[Item]) -> Iterator[Item]:
+    """One progress bar for the whole loop, in place of those of the many small jobs inside it."""
+    for done, item in enumerate(items):
+        announce(stage, done / len(items))
+        outer = listener.set(None)
+        try:
+            yield item
+        finally:
+            listener.reset(outer)
 
 
 @long_integers()
@@ -247,7 +260,7 @@ def run(options: Options) -> HandoutResult:
 
     checked = not output.flag(options, "no-check")
     evidence = {}
-    for case in (lesson, interior, boundary, *examples, *asked):
+    for case in _steps("checking by quadrature", (lesson, interior, boundary, *examples, *asked)):
         population = population_of(case.window, [fit.bias for fit in case.derivation.fits])
         evidence[case] = check_bias(case.derivation, population, checked)
     noisy = [case for case in (*examples, *asked) if has_noise(case)]

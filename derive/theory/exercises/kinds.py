@@ -21,8 +21,8 @@ from derive.theory.optimum import Optimum
 MOST_SHEETS = 200
 # The largest numerator or denominator of an answer.
 TIDY = 40
-# The one-sided moments of the kernels are themselves less tidy.
-TIDY_AT_BOUNDARY = 100
+# Where only a sign is asked for, or the kernel's moments are one-sided.
+LESS_TIDY = 100
 
 
 @dataclass(frozen=True)
@@ -62,12 +62,12 @@ def _interior(random: Random, regression: Expr, kernel: Kernel) -> Problem:
     return Problem(regression, design.formula, kernel, random.choice(design.points), design.support)
 
 
-def _two_terms(kind: str, problem: Problem) -> Exercise | None:
+def _two_terms(kind: str, problem: Problem, largest: int = TIDY) -> Exercise | None:
     """Both terms must matter, and be told apart by their sizes."""
     exercise = Exercise(kind, Case(problem))
     curvature, design = exercise.curvature, exercise.design
-    worthwhile = _tidy(curvature, design, curvature + design) and curvature - design
-    return exercise if worthwhile else None
+    tidy = _tidy(curvature, design, curvature + design, largest=largest)
+    return exercise if tidy and curvature - design else None
 
 
 def _bias(random: Random, kernel: Kernel) -> Exercise | None:
@@ -75,7 +75,7 @@ def _bias(random: Random, kernel: Kernel) -> Exercise | None:
 
 
 def _sign(random: Random, kernel: Kernel) -> Exercise | None:
-    return _two_terms("sign", _interior(random, stock.curve(random), kernel))
+    return _two_terms("sign", _interior(random, stock.curve(random), kernel), LESS_TIDY)
 
 
 def _degrees(random: Random, kernel: Kernel) -> Exercise | None:
@@ -89,6 +89,9 @@ def _degrees(random: Random, kernel: Kernel) -> Exercise | None:
 
 def _vanishing(random: Random, kernel: Kernel) -> Exercise | None:
     design = random.choice(stock.designs())
+    if design.open_ends:
+        # Only one that is zero at both ends is sure to have a peak.
+        return None
     regression = stock.turning_at(random.choice(design.points), random)
     problem = Problem(regression, design.formula, kernel, X, design.support)
     exercise = Exercise("vanishing", Case(problem))
@@ -107,12 +110,12 @@ def _vanishing(random: Random, kernel: Kernel) -> Exercise | None:
 
 def _boundary(random: Random, kernel: Kernel) -> Exercise | None:
     design = random.choice(stock.designs())
-    end = random.choice([end for end in design.support if end.is_finite])
+    if not design.open_ends:
+        return None
+    end = random.choice(design.open_ends)
     problem = Problem(stock.polynomial(random), design.formula, kernel, end, design.support)
     exercise = Exercise("boundary", Case(problem))
-    if exercise.case.window.vanishing:
-        return None
-    return exercise if _tidy(*map(usual_term, exercise.fits), largest=TIDY_AT_BOUNDARY) else None
+    return exercise if _tidy(*map(usual_term, exercise.fits), largest=LESS_TIDY) else None
 
 
 def _bandwidth(random: Random, kernel: Kernel) -> Exercise | None:
@@ -123,8 +126,8 @@ def _bandwidth(random: Random, kernel: Kernel) -> Exercise | None:
         sample_size=sp.S(random.choice((100, 200, 400, 500, 1000, 2000))),
     )
     exercise = Exercise("bandwidth", Case(problem))
-    height = exercise.case.window.scale
-    if not _tidy(height, usual_term(exercise.fits[0])):
+    # The variance holds f(x) itself, which must then be a fraction.
+    if sp.Tuple(problem.density).has(sp.exp) or not _tidy(usual_term(exercise.fits[0])):
         return None
     (fit,) = exercise.case.mse.fits
     if not (fit.variance.leading and _tidy(fit.variance.leading.coefficient)):

@@ -114,7 +114,7 @@ def stock_examples(given: Case, uniform: Kernel) -> list[Case]:
         Case(replace(shared, regression=m, density=f), title)
         for title, m, f in (
             (f"{first} under a rising design", T**power, rising),
-            (f"{second} under the same design", curved, rising),
+            (f"{second} under a rising design", curved, rising),
             (f"{second} under a flat design", curved, S.One),
         )
     ]

@@ -17,6 +17,11 @@ class Design(NamedTuple):
     support: Interval
     points: tuple[Expr, ...]
 
+    @property
+    def open_ends(self) -> list[Expr]:
+        """The finite ends at which the density is not zero."""
+        return [end for end in self.support if end.is_finite and self.formula.xreplace({T: end})]
+
 
 def _scaled(number: Expr | int, formula: Expr) -> Expr:
     """2(1 − t), which SymPy would multiply out."""
@@ -72,7 +77,7 @@ def polynomial(random: Random) -> Expr:
 
 def curve(random: Random) -> Expr:
     """Not a polynomial, but with rational derivatives."""
-    shape = random.choice((sp.log(1 + T), 1 / (1 + T), 1 / (2 + T)))
+    shape = random.choice((sp.log(1 + T), 1 / (1 + T)))
     return _coefficient(random, 4) * shape + random.choice((0, 0, 1, -1)) * T
 
 

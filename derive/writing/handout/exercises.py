@@ -231,10 +231,12 @@ def solution(exercise: Exercise, material: Material) -> Solution:
     return WORDINGS[exercise.kind].solve(exercise, material)
 
 
-def sheet(exercises: Sequence[Exercise], material: Material, solved: bool) -> list[Block]:
+def sheet(
+    exercises: Sequence[Exercise], material: Material, solved: bool, name: str = "Exercise"
+) -> list[Block]:
     blocks: list[Block] = []
     for number, exercise in enumerate(exercises, 1):
-        lead = spans(f"Exercise {number}: {WORDINGS[exercise.kind].title}")
+        lead = spans(f"{name} {number}: {WORDINGS[exercise.kind].title}")
         blocks.append(Callout(lead, (say(question(exercise)),)))
         if solved:
             working, answer = solution(exercise, material)
@@ -259,7 +261,7 @@ def toolbox(material: Material, detail: str) -> list[Block]:
     blocks: list[Block] = [
         say(
             "In each exercise $m$ is the regression function, $f$ is the design density, and the",
-            "target is $m(x)$.",
+            "target is $m(x)$. LC and LL stand for the local constant and local linear fits.",
         )
     ]
     for general, needed, place in (

@@ -67,8 +67,9 @@ def solutions_sheet(material: Material) -> Document:
 def _solved_exercises(material: Material) -> list[Block]:
     blocks = [heading("Exercises"), *exercises.toolbox(material, "full")]
     for number, sheet in enumerate(material.sheets, 1):
+        name = f"Sheet {number}, exercise" if material.plan.variants else "Exercise"
         blocks += [heading(f"Sheet {number}", 2)] if material.plan.variants else []
-        blocks += exercises.sheet(sheet, material, solved=True)
+        blocks += exercises.sheet(sheet, material, solved=True, name=name)
     return blocks
 
 
