@@ -138,7 +138,7 @@ class _Planner:
 
     def window(self) -> Plan:
         scene, h, width = self.scene, self.h, self.width
-        fits = [scene.fit(degree, h) for degree in self.degrees]
+        fits = [np.array(scene.coefficients(degree, h), float) for degree in self.degrees]
         shift = scene.centre(h) - self.flat_scene.centre(h)
         lean = int(np.sign(shift)) if abs(shift) > 1e-3 else 0
 
@@ -158,9 +158,9 @@ class _Planner:
             inside = (lower <= s) & (s <= upper)
             curves = [Curve(t, scene.regression(s), "main", captions.REGRESSION)]
             for k, (degree, fit) in enumerate(zip(self.degrees, fits, strict=True)):
-                fitted = polyval(u[inside], fit.polynomial)
+                fitted = polyval(u[inside], fit)
                 curves.append(Curve(t[inside], fitted, "line", captions.fit_label(degree), k))
-                curves.append(Curve([at], fit.polynomial[:1], "points", series=k))
+                curves.append(Curve([at], fit[:1], "points", series=k))
             above = Panel(
                 tuple(weights),
                 "",
@@ -280,7 +280,7 @@ class _Planner:
 
     def kernels(self) -> Plan:
         flat_rows, rows = (
-            [scene.fit(degree, self.h).row for degree in self.degrees]
+            [scene.row(degree, self.h) for degree in self.degrees]
             for scene in (self.flat_scene, self.scene)
         )
         probe = np.linspace(*self.scene.kernel_span, 23)

@@ -1,11 +1,11 @@
-"""The functions of a concrete problem, and its population fits, as arrays to be drawn.
+"""The functions of a concrete problem, and its population fits, as plain numbers.
 
 Positions are distances s = t − x from the point of expansion.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from math import floor, log10
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -50,23 +50,20 @@ def grid(lower: float, upper: float, breaks: list[float], size: int = POINTS) ->
     return points[(lower < points) & (points < upper)]
 
 
-@dataclass(frozen=True)
-class PopulationFit:
-    """Polynomials in u, constant term first: the fit, and the factor of K·f in its weights."""
-
-    polynomial: np.ndarray
-    row: np.ndarray
-
-
 class Scene:
-    """A population without symbols, seen through windows of any bandwidth."""
+    """A population without symbols, seen through windows of any bandwidth.
 
-    def __init__(self, population: Population) -> None:
+    `nearby` is as in `Population.bias`.
+    """
+
+    def __init__(self, population: Population, nearby: bool = True) -> None:
+        self._nearby = nearby
         self.population, problem = population, population.problem
         self.point = number(problem.point)
         self.reach = (number(population.reach[0]), number(population.reach[1]))
         # The distance of the target from x, in bandwidths.
-        self.shift = {"left": 1, "right": -1, None: 0}[problem.boundary] * number(problem.offset)
+        self.exact_shift = {"left": 1, "right": -1, None: 0}[problem.boundary] * problem.offset
+        self.shift = number(self.exact_shift)
 
     def regression(self, s: np.ndarray) -> np.ndarray:
         return self._inside(self.population.regression, s, np.nan)
@@ -139,19 +136,34 @@ class Scene:
             return False
         return max(_turns(m), _turns(f)) <= (0 if self.population.problem.boundary else 1)
 
-    def fit(self, degree: int, h: Expr) -> PopulationFit:
-        """Raises QuadratureError if there is none."""
-        sums = self.population._sums(h, BITS, True)
+    def _sums(self, h: Expr) -> Any:
+        return self.population._sums(h, BITS, self._nearby)
+
+    def coefficients(self, degree: int, h: Expr) -> list[Expr]:
+        """Of the population fit, in u. This and what follows raise QuadratureError without one."""
+        sums = self._sums(h)
         with ctx.workprec(sums.precision):
-            row = self.population._row(sums, degree).entries()
             moments = arb_mat([sums.s[j : j + degree + 1] for j in range(degree + 1)])
-            polynomial = moments.solve(arb_mat([[t] for t in sums.t[: degree + 1]])).entries()
-            polynomial[0] += sums.level
-        return PopulationFit(np.array(polynomial, float), np.array(row, float))
+            rises = moments.solve(arb_mat([[t] for t in sums.t[: degree + 1]])).entries()
+        return [self.level(h) + _exact(rises[0]), *map(_exact, rises[1:])]
+
+    def row(self, degree: int, h: Expr) -> np.ndarray:
+        """The polynomial in u that, times K·f, gives the weights of the population fit."""
+        sums = self._sums(h)
+        with ctx.workprec(sums.precision):
+            return np.array(self.population._row(sums, degree).entries(), float)
+
+    def level(self, h: Expr) -> Expr:
+        """m at the target."""
+        return _exact(self._sums(h).level)
+
+    def target(self, h: Expr) -> float:
+        """The value or derivative of m − level that is estimated."""
+        return float(self._sums(h).target)
 
     def mass(self, h: Expr) -> float:
         """∫ K(u) f(x + hu) du."""
-        return float(self.population._sums(h, BITS, True).s[0])
+        return float(self._sums(h).s[0])
 
     def centre(self, h: Expr) -> float:
         """The mean of u under the weights K·f, near enough to tell which way they lean."""
@@ -160,6 +172,12 @@ class Scene:
         u = s / width - self.shift
         weights = np.nan_to_num(np.abs(self.kernel(u)) * self.density(s))
         return float(weights @ u / weights.sum()) if weights.any() else 0.0
+
+
+def _exact(value: arb) -> Expr:
+    """The ball's midpoint, or 0 if that is all that it says."""
+    mantissa, exponent = value.mid().man_exp()
+    return sp.S.Zero if value.contains(0) else int(mantissa) * sp.Integer(2) ** int(exponent)
 
 
 def _turns(values: np.ndarray) -> int:

@@ -22,6 +22,7 @@ REGRESSION, DENSITY = "Regression $m$", "Density $f$, rescaled"
 KERNEL_ALONE, TILTED = "Kernel alone", r"Kernel $\times$ density"
 CURVATURE, DESIGN, SUM = "Curvature term", "Design term", "Sum"
 FLAT_DESIGN, THIS_DESIGN = "Flat design", "Design density $f$"
+SIMULATED, POPULATION, EXPANSION = "Simulated", "Population", "Expansion"
 DIFFERENCE = "Error of the expansion"
 
 
@@ -48,6 +49,13 @@ class StandIns:
 
 def fit_label(degree: int, remark: str = "") -> str:
     return capitalised(fit_name(degree)) + (f", {remark}" if remark else "")
+
+
+def fit_categories(degrees: Sequence[int]) -> tuple[str, ...]:
+    """Names that fit side by side under one panel."""
+    if len(degrees) <= 2:
+        return tuple(map(fit_label, degrees))
+    return tuple(f"$p = {degree}$" if len(degrees) <= 4 else f"${degree}$" for degree in degrees)
 
 
 def coefficient_label(power: Power) -> str:
@@ -163,4 +171,12 @@ def kernels(
         *(f"Under a flat design the {_fits(group)} have the same weights." for group in alike),
         "Each curve has area 1." if deriv == 0 else "Each curve has area 0.",
         stand_ins.sentence(with_regression=False),
+    ).spans
+
+
+def simulation(reach: int) -> Spans:
+    return say(
+        f"The simulated values, with bars of {reach} standard errors to each side, beside the",
+        "population values and the expansions. Only the bias and the conditional variance have an",
+        "expansion. Each panel has its own scale.",
     ).spans

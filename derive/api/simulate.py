@@ -1,0 +1,131 @@
+"""`derive simulate`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, Unpack, cast
+
+from derive.api import output
+from derive.api.arguments import File, FitArguments, Formula, Formulas, gather
+from derive.api.bias import BiasFit, Fits
+from derive.api.checking import check_mse, population_of
+from derive.api.files import Output
+from derive.api.result import Result, long_integers
+from derive.api.series import Series, public
+from derive.document import Document, Row
+from derive.numeric.check import combined
+from derive.numeric.curves import Scene
+from derive.numeric.experiment import Experiment
+from derive.numeric.simulation import Outcome, outcomes
+from derive.problem import X
+from derive.progress import announce
+from derive.reading.simulations import Request, read_simulation, require_affordable, require_bound
+from derive.theory.mse import derive_mse
+from derive.theory.setting import parameters
+from derive.writing import simulation_report
+from derive.writing.simulation_report import Simulation
+
+
+class SimulateArguments(FitArguments, total=False):
+    m: Formula
+    f: Formula
+    kernel: Formula
+    x: Formula
+    support: Formulas
+    target: Literal["left", "right", "mean"]
+    order: Formula
+    variance: Formula
+    n: Formula
+    h: Formulas
+    replications: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class SimulatedFit(BiasFit):
+    """`variance` is n times the conditional variance. `simulation` has an entry for each h."""
+
+    variance: Series
+    simulation: tuple[Outcome, ...]
+
+
+class SimulationResult(Fits[SimulatedFit], Result):
+    def __init__(self, request: Request, options: Mapping[str, object]) -> None:
+        # x is still a symbol where --boundary is to place it.
+        require_bound(parameters(request.problem) - {X})
+        derivation = derive_mse(request.problem)
+        problem, self._unfitted = derivation.problem, derivation.unfitted
+        require_bound(parameters(problem))
+        checked = check_mse(derivation, None, not output.flag(options, "no-check"))
+        tables = list(zip(checked.bias.table(), checked.variance.table(), strict=True))
+        scene = Scene(population_of(derivation.windows[0]), nearby=False)
+        experiments = [Experiment(scene, h) for h in problem.bandwidths]
+        require_affordable(request.replications * sum(e.size * e.share for e in experiments))
+
+        def progress(place: int, share: float) -> None:
+            announce("simulating", (place + share) / len(experiments))
+
+        degrees = [fit.degree for fit in derivation.fits]
+        by_bandwidth = [
+            outcomes(
+                experiment,
+                list(zip(degrees, *table, strict=True)),
+                request.replications,
+                request.seed,
+                partial(progress, place),
+            )
+            for place, (experiment, table) in enumerate(zip(experiments, tables, strict=True))
+        ]
+        by_fit = list(zip(*by_bandwidth, strict=True))
+        self._simulation = Simulation(
+            derivation, checked, by_fit, request.replications, request.seed
+        )
+        self.fits = tuple(
+            SimulatedFit(
+                fit.degree,
+                problem.deriv,
+                Series(fit.bias),
+                tuple(map(public, fit.conditions)),
+                verdict,
+                Series(fit.variance),
+                found,
+            )
+            for fit, verdict, found in zip(derivation.fits, checked.verdicts, by_fit, strict=True)
+        )
+        super().__init__(options, problem.notation, combined(checked.verdicts))
+
+    @long_integers()
+    def output(self, options: Mapping[str, object]) -> Output:
+        """HTML holds its figure. LaTeX and Markdown need a file for it to lie beside."""
+        format, path = output.output_format(options), output.output_path(options)
+        has_room = format == "html" or (path and format in ("latex", "markdown", "pdf"))
+        if not has_room or output.flag(options, "formula"):
+            return super().output(options)
+        from derive.api.simulation_figure import simulation_figure
+
+        document = simulation_report.report(self._simulation, simulation_figure(self._simulation))
+        return output.document_output(document, format, options, path)
+
+    def _data(self) -> dict[str, Any]:
+        return simulation_report.to_data(self._simulation)
+
+    def _report(self) -> Document:
+        return simulation_report.report(self._simulation)
+
+    def _summary(self) -> Document:
+        return simulation_report.summary(self._simulation)
+
+    def _formulas(self) -> Sequence[Row]:
+        return [row for row in simulation_report.expansion_rows(self._simulation) if row.left]
+
+
+@long_integers()
+def run(options: Mapping[str, object]) -> Result:
+    return SimulationResult(read_simulation(options), options)
+
+
+def simulate(
+    file: File | None = None, /, **arguments: Unpack[SimulateArguments]
+) -> SimulationResult:
+    """Simulated bias and variance at a given n and h, beside the exact values and the expansion."""
+    return cast(SimulationResult, run(gather("simulate", file, arguments)))

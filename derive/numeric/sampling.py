@@ -1,0 +1,93 @@
+"""Drawing from any density on a bounded interval, by inverting a fine table of its distribution.
+
+The mass between landmarks comes from ball quadrature, which copes with singular ends. Within
+those stretches, cells are halved until the density is all but constant in each.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+import sympy as sp
+from sympy import Expr, Symbol
+
+from derive.functions.areas import area
+from derive.functions.quadrature import QuadratureError
+from derive.functions.segments import landmarks
+from derive.functions.witness import Witness
+from derive.numeric.arrays import Vectorised
+from derive.numeric.curves import grid, number
+from derive.problem import Interval
+
+# The largest error in the distribution function, as a share of the interval's mass.
+TOLERANCE = 1e-8
+# The cells may miss this share of the mass that quadrature finds.
+DISAGREEMENT = 1e-6
+MASS_BITS = 40
+# The first cells, as shares of the way from a landmark: even ones, and ever finer ones next to it.
+FIRST_CELLS = np.union1d(np.linspace(0, 1, 65), 2.0 ** -np.arange(0, 40, 0.25))
+ROUNDS, MOST_CELLS = 40, 400_000
+# No cell is narrower than this share of its distance from zero.
+FINEST = 2.0**-44
+# The three-point Gauss–Legendre rule on [0, 1].
+NODES, WEIGHTS = 0.5 + np.sqrt(0.15) * np.array([-1, 0, 1]), np.array([5, 8, 5]) / 18
+
+
+class Sampler:
+    """`mass` is the density's integral over the interval. Raises QuadratureError if it is wild."""
+
+    def __init__(self, density: Expr, variable: Symbol, interval: Interval) -> None:
+        witness = Witness({})
+        inner = {*landmarks(density, variable, interval, witness), sp.S.Zero}
+        lower, upper = map(number, interval)
+        marks = sorted((mark for mark in inner if lower < number(mark) < upper), key=number)
+        stretches = list(pairwise([interval[0], *marks, interval[1]]))
+        halves = [(end, (a + b) / 2) for a, b in stretches for end in (a, b)]
+        masses = [
+            float(area(density, variable, tuple(sorted(half, key=number)), witness, MASS_BITS))
+            for half in halves
+        ]
+        self.mass = sum(masses)
+        if not self.mass > 0:
+            raise QuadratureError
+        probes = [grid(number(a), number(b), [], 12)[1:-1] for a, b in stretches]
+        self._density = Vectorised(density, variable, np.concatenate(probes))
+        tables = [
+            self._cells(number(end), number(middle), mass)
+            for (end, middle), mass in zip(halves, masses, strict=True)
+        ]
+        edges = np.concatenate([*(edges[:-1] for edges, _ in tables), [upper]])
+        # Rounding must not put a point outside the support.
+        self.edges = np.clip(edges, np.nextafter(lower, upper), np.nextafter(upper, lower))
+        cumulative = np.cumsum(np.concatenate([[0.0], *(cells for _, cells in tables)]))
+        self.levels = cumulative / cumulative[-1]
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        """Of the density restricted to the interval. Uniform levels give a sample from it."""
+        return np.interp(levels, self.levels, self.edges)
+
+    def _cells(self, end: float, middle: float, mass: float) -> tuple[np.ndarray, np.ndarray]:
+        """The edges and the masses of the cells between a landmark and the middle of a stretch."""
+        shares = FIRST_CELLS[FIRST_CELLS * abs(middle - end) >= FINEST * abs(end)]
+        edges = np.unique([end, *(end + (middle - end) * shares[:-1]), middle])
+        for _ in range(ROUNDS):
+            centres = (edges[:-1] + edges[1:]) / 2
+            left, right = self._masses(edges[:-1], centres), self._masses(centres, edges[1:])
+            coarse = np.abs(left - right) > 2 * TOLERANCE * self.mass
+            coarse &= np.diff(edges) > FINEST * np.abs(centres)
+            if not coarse.any() or edges.size > MOST_CELLS:
+                break
+            edges = np.sort(np.concatenate([edges, centres[coarse]]))
+        cells = self._masses(edges[:-1], edges[1:])
+        # Next to a singular end the rule falls short, and the last cell holds what it missed.
+        last, missing = 0 if end < middle else -1, mass - cells.sum()
+        allowed = DISAGREEMENT * self.mass
+        if not -allowed <= missing <= allowed + 1000 * cells[last] or (cells < -allowed).any():
+            raise QuadratureError
+        cells[last] += missing
+        return edges, np.maximum(cells, 0)
+
+    def _masses(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        widths = upper - lower
+        heights = self._density(lower[:, None] + widths[:, None] * NODES)
+        # A node can round onto a singular end.
+        return widths * (np.nan_to_num(heights, posinf=0.0) @ WEIGHTS)
