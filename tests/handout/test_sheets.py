@@ -78,7 +78,7 @@ def test_a_blank_step_is_not_given_away(problem, tmp_path):
     result = derive.handout(detail="blanks", **problem)
     result.save(tmp_path)
     student, solutions = ((tmp_path / f"{n}.tex").read_text() for n in ("student", "solutions"))
-    for giveaway in ("m''", "{f'(x)}", r"\cancel{", r"\frac{S_", r"\hat{S}_2", "includegraphics"):
+    for giveaway in ("m''", "{f'(x)}", r"\cancel{", r"\frac{S_", r"\hat{S}_{2}", "includegraphics"):
         assert giveaway in solutions
         assert giveaway not in student
     assert '"coefficient"' not in result.render("json")

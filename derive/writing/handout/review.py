@@ -91,7 +91,7 @@ def takeaway(material: Material, detail: str) -> list[Block]:
     )
     lead = say(f"{where}, for smooth $m$ and $f$ and the target ${Terms(window).target}$:")
     points = Items(tuple(spans(_moral(working)) for working in lesson.workings.values()))
-    return [title, Callout(spans("Takeaway"), (lead, points))]
+    return [title, lead, points]
 
 
 def _moral(working: Working) -> str:
