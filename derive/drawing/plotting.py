@@ -19,7 +19,7 @@ from derive.drawing.scales import Scale, linear_scale, log_scale
 
 # As it is printed on an A4 page, so that the type keeps its size.
 WIDTH = 5.65
-PANEL_HEIGHT, STACKED_HEIGHT = 1.75, 1.4
+PANEL_HEIGHT, STACKED_HEIGHT, GRID_HEIGHT = 1.75, 1.4, 1.15
 TITLE, AXIS_BELOW, LEGEND_ROW, LEGEND_BESIDE, EDGE = 0.24, 0.46, 0.18, 1.6, 0.1
 AXIS_TITLE, CHARACTER = 0.33, 0.066
 # How many characters fit in a row of the legend, and how many a sample of a line takes.
@@ -129,7 +129,7 @@ def _side_by_side(panels: list[Panel]) -> Figure:
     widest = max(map(len, labels), default=0) + SAMPLE_CHARACTERS
     legend_rows = ceil(len(labels) / max(LEGEND_CHARACTERS // widest, 1))
     legend = LEGEND_ROW * legend_rows + EDGE / 2
-    height = PANEL_HEIGHT if rows == 1 else STACKED_HEIGHT
+    height = PANEL_HEIGHT if rows == 1 else GRID_HEIGHT
     step = AXIS_BELOW + height + (TITLE if any(panel.title for panel in panels) else EDGE)
     figure = Figure((WIDTH, legend + rows * step))
     handles: Handles = {}

@@ -25,7 +25,10 @@ class Scale:
     power: int = 0
 
     def titled(self, title: str) -> str:
-        return rf"{title} $(\times 10^{{{self.power}}})$" if self.power else title
+        if not self.power:
+            return title
+        unit = f"$10^{{{self.power}}}$"
+        return f"{title} / {unit}" if title else f"In units of {unit}"
 
 
 def linear_scale(values: np.ndarray, given: Range | None, most_ticks: int) -> Scale:

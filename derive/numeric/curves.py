@@ -3,7 +3,8 @@
 Positions are distances s = t − x from the point of expansion.
 """
 
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from math import floor, log10
 from typing import Any
 
@@ -15,7 +16,7 @@ from sympy import Expr, Symbol
 from derive.functions.balls import function, value_of
 from derive.functions.segments import landmarks
 from derive.functions.witness import Witness
-from derive.numeric.population import Population
+from derive.numeric.population import NoFitError, Population
 from derive.numeric.standins import S
 from derive.problem import U
 
@@ -57,7 +58,7 @@ class Scene:
     """
 
     def __init__(self, population: Population, nearby: bool = True) -> None:
-        self._nearby = nearby
+        self._nearby, self.bits = nearby, cache(self._enough_bits)
         self.population, problem = population, population.problem
         self.point = number(problem.point)
         self.reach = (number(population.reach[0]), number(population.reach[1]))
@@ -136,8 +137,19 @@ class Scene:
             return False
         return max(_turns(m), _turns(f)) <= (0 if self.population.problem.boundary else 1)
 
+    def _enough_bits(self, h: Expr) -> int:
+        """The moment matrix of a high degree, or of a design far narrower than h, costs digits."""
+        degree = max(self.population.problem.degrees)
+        for bits in (BITS, 3 * BITS, 10 * BITS):
+            sums = self.population._sums(h, bits, self._nearby)
+            with suppress(NoFitError), ctx.workprec(sums.precision):
+                row = self.population._row(sums, degree).entries()
+                if max(w.rad() for w in row) < 2.0**-48 * max(w.abs_lower() for w in row):
+                    break
+        return bits
+
     def _sums(self, h: Expr) -> Any:
-        return self.population._sums(h, BITS, self._nearby)
+        return self.population._sums(h, self.bits(h), self._nearby)
 
     def coefficients(self, degree: int, h: Expr) -> list[Expr]:
         """Of the population fit, in u. This and what follows raise QuadratureError without one."""

@@ -3,7 +3,7 @@
 Of n observations, a binomial number fall in the kernel's window. Only those are drawn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import sympy as sp
@@ -20,6 +20,8 @@ from derive.problem import Interval, U
 
 # About this many observations are held at once.
 BLOCK = 2**15
+# At most this many are of one sample. BLAS would start threads for more, which costs time.
+ROW = 2**11
 # An endless kernel is followed until it has fallen to this share of its peak.
 NEGLIGIBLE = 1e-18
 DISTANCES = np.geomspace(1e-6, 1e12, 300)
@@ -45,7 +47,8 @@ class Experiment:
         edges = self._sampler.edges
         s = (edges[:-1] + edges[1:]) / 2
         u = s / self.width - scene.shift
-        self._kernel = Vectorised(population.kernel.formula, U, np.quantile(u, PROBES))
+        typical = self._sampler.quantiles(PROBES) / self.width - scene.shift
+        self._kernel = Vectorised(population.kernel.formula, U, typical)
         weights = np.abs(np.nan_to_num(self._kernel(u))) * np.diff(self._sampler.levels)
         self._basis = Basis(max(population.problem.degrees), u, weights)
         probes = np.interp(PROBES, np.cumsum(weights) / weights.sum(), s)
@@ -80,14 +83,18 @@ class Experiment:
         seen = (parts > NEGLIGIBLE * parts.max(axis=1, keepdims=True)).any(axis=0)
         return side * sp.Rational(f"{1.2 * DISTANCES[seen].max(initial=DISTANCES[0]):.3g}")
 
-    def batches(self, replications: int, seed: int) -> Iterator[Sums]:
+    def batches(
+        self, replications: int, seed: int, progress: Callable[[float], None]
+    ) -> Iterator[Sums]:
+        """`progress` is told the share of the work that is done."""
         random = np.random.default_rng(seed)
-        at_once = max(int(BLOCK / (self.size * self.share + 8)), 1)
+        at_once = int(BLOCK / min(self.size * self.share + 8, ROW))
         for done in range(0, replications, at_once):
             counts = random.binomial(self.size, self.share, min(at_once, replications - done))
-            sums = Sums(self._basis, len(counts))
-            for start in range(0, counts.max(), 2 * BLOCK):
-                places = np.arange(start, min(start + 2 * BLOCK, counts.max()))
+            sums, longest = Sums(self._basis, len(counts)), int(counts.max())
+            for start in range(0, longest, ROW):
+                progress((done + len(counts) * start / longest) / replications)
+                places = np.arange(start, min(start + ROW, longest))
                 self._observe(sums, places < counts[:, None], random)
             yield sums
 

@@ -3,8 +3,8 @@
 A fit needs only sums over its observations, so a sample may arrive in any number of blocks.
 """
 
-from dataclasses import dataclass
 from math import factorial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,8 +45,7 @@ class Basis:
         return self._change @ powers / self._spread**order
 
 
-@dataclass(frozen=True)
-class Fits:
+class Fits(NamedTuple):
     """One value for each sample; nan where it has no fit. Derivatives are with respect to u."""
 
     estimate: np.ndarray

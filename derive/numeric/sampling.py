@@ -24,7 +24,9 @@ TOLERANCE = 1e-8
 DISAGREEMENT = 1e-6
 MASS_BITS = 40
 # The first cells, as shares of the way from a landmark: even ones, and ever finer ones next to it.
-FIRST_CELLS = np.union1d(np.linspace(0, 1, 65), 2.0 ** -np.arange(0, 40, 0.25))
+FIRST_CELLS = np.union1d(np.linspace(0, 1, 65), 2.0 ** -np.r_[0:40:0.25, 40:400:4])
+# The cell of each of so many even levels is looked up beforehand, which spares most searches.
+GUIDE = 2**17
 ROUNDS, MOST_CELLS = 40, 400_000
 # No cell is narrower than this share of its distance from zero.
 FINEST = 2.0**-44
@@ -42,15 +44,19 @@ class Sampler:
         marks = sorted((mark for mark in inner if lower < number(mark) < upper), key=number)
         stretches = list(pairwise([interval[0], *marks, interval[1]]))
         halves = [(end, (a + b) / 2) for a, b in stretches for end in (a, b)]
-        masses = [
-            float(area(density, variable, tuple(sorted(half, key=number)), witness, MASS_BITS))
-            for half in halves
-        ]
+        probes = [grid(number(a), number(b), [], 12)[1:-1] for a, b in stretches]
+        self._density = Vectorised(density, variable, np.concatenate(probes))
+
+        def exact_mass(half: list[Expr]) -> float:
+            # Quadrature would strain for digits of a tail that is zero in floating point.
+            if not self._density(grid(number(half[0]), number(half[1]), [])).any():
+                return 0.0
+            return float(area(density, variable, (half[0], half[1]), witness, MASS_BITS))
+
+        masses = [exact_mass(sorted(half, key=number)) for half in halves]
         self.mass = sum(masses)
         if not self.mass > 0:
             raise QuadratureError
-        probes = [grid(number(a), number(b), [], 12)[1:-1] for a, b in stretches]
-        self._density = Vectorised(density, variable, np.concatenate(probes))
         tables = [
             self._cells(number(end), number(middle), mass)
             for (end, middle), mass in zip(halves, masses, strict=True)
@@ -60,10 +66,18 @@ class Sampler:
         self.edges = np.clip(edges, np.nextafter(lower, upper), np.nextafter(upper, lower))
         cumulative = np.cumsum(np.concatenate([[0.0], *(cells for _, cells in tables)]))
         self.levels = cumulative / cumulative[-1]
+        self._slopes = np.diff(self.edges) / np.maximum(np.diff(self.levels), 1e-200)
+        self._guide = self._cell(np.arange(GUIDE) / GUIDE)
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
-        """Of the density restricted to the interval. Uniform levels give a sample from it."""
-        return np.interp(levels, self.levels, self.edges)
+        """Of the density on the interval. Uniform levels in [0, 1) give a sample from it."""
+        cell = self._guide[(levels * GUIDE).astype(np.intp)]
+        beyond = levels >= self.levels[1:][cell]
+        cell[beyond] = self._cell(levels[beyond])
+        return self.edges[cell] + (levels - self.levels[cell]) * self._slopes[cell]
+
+    def _cell(self, levels: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.levels, levels, side="right") - 1
 
     def _cells(self, end: float, middle: float, mass: float) -> tuple[np.ndarray, np.ndarray]:
         """The edges and the masses of the cells between a landmark and the middle of a stretch."""

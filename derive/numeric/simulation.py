@@ -10,9 +10,10 @@ from sympy import Expr
 
 from derive.functions.quadrature import QuadratureError
 from derive.numeric.check import Comparison
-from derive.numeric.curves import BITS, Scene
+from derive.numeric.curves import Scene
 from derive.numeric.experiment import Experiment
 from derive.numeric.population import Population
+from derive.numeric.samples import Fits
 from derive.numeric.standins import S
 from derive.problem import T
 
@@ -76,16 +77,19 @@ def outcomes(
     """All the fits are made to the same samples."""
     scene = experiment.scene
     deriv = scene.population.problem.deriv
-    points, results, done = np.empty(replications, int), np.empty((len(fits), 5, replications)), 0
-    for sums in experiment.batches(replications, seed):
+    points, results, done = (
+        np.empty(replications, int),
+        np.empty((len(fits), len(Fits._fields), replications)),
+        0,
+    )
+    for sums in experiment.batches(replications, seed, progress):
         batch = slice(done, done := done + len(sums.weighted_points))
         points[batch] = sums.weighted_points
         for k, (degree, _, _) in enumerate(fits):
-            results[k, :, batch] = list(vars(sums.fits(degree, deriv)).values())
-        progress(done / replications)
+            results[k, :, batch] = sums.fits(degree, deriv)
     unit_noise = _with_noise(scene.population, sp.S.One)
     return [
-        _outcome(experiment, theory, unit_noise, points, values)
+        _outcome(experiment, theory, unit_noise, points, Fits(*values))
         for theory, values in zip(fits, results, strict=True)
     ]
 
@@ -95,14 +99,16 @@ def _outcome(
     theory: Theory,
     unit_noise: Population,
     points: np.ndarray,
-    values: np.ndarray,
+    fits: Fits,
 ) -> Outcome:
     (degree, bias, variance), scene, h, n = theory, experiment.scene, experiment.h, experiment.size
     scale = experiment.width**-scene.population.problem.deriv
-    estimates, means = values[:2] * scale - scene.target(h)
-    (variances, amplification), regularity = values[2:4] * scale**2, values[4]
-    usual = float(unit_noise.variance(degree, h, BITS, False)) / n
-    used = (amplification <= AMPLIFICATION * usual) & (regularity >= REGULARITY)
+    estimates, means = (values * scale - scene.target(h) for values in (fits.estimate, fits.mean))
+    variances = fits.variance * scale**2
+    usual = float(unit_noise.variance(degree, h, scene.bits(h), False)) / n
+    used = (fits.amplification * scale**2 <= AMPLIFICATION * usual) & (
+        fits.regularity >= REGULARITY
+    )
     empty, unfitted = (int(np.count_nonzero(points <= most)) for most in (0, degree))
     windows = Windows(int(used.sum()), empty, unfitted - empty, int((~used).sum()) - unfitted)
 
@@ -162,6 +168,6 @@ def _design_variance(scene: Scene, degree: int, h: Expr, n: int) -> float | None
     fitted = sp.Add(*(c * u**j for j, c in enumerate(scene.coefficients(degree, h))))
     residual = _with_noise(scene.population, (scene.population.regression - fitted) ** 2)
     try:
-        return float(residual.variance(degree, h, BITS // 2, False)) / n
+        return float(residual.variance(degree, h, scene.bits(h), False)) / n
     except QuadratureError:
         return None

@@ -24,8 +24,8 @@ QUANTITIES = {
     "design_variance": "Variance due to the design",
 }
 DIGITS = 4
-# Numbers with these powers of ten are written out.
-PLAIN_POWERS = range(-4, 6)
+# A number is written out down to this power of ten.
+PLAIN = -4
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def summary(simulation: Simulation) -> Document:
         _table(simulation),
         say(
             "The two conditional rows are averages of the bias and the variance given the design",
-            "points; the last two rows add up to the variance. Population values are the limit of",
+            "points; the last two rows are the parts of the variance. Population values are the "
+            "limit of",
             "a large sample at this $h$, so they can miss by more than the standard error.",
         ),
         *_windows(simulation),
@@ -128,7 +129,8 @@ def _explanation() -> list[Block]:
             "*mean conditional bias* averages the first. It is the same bias, with a smaller",
             "standard error. The *mean conditional variance* averages the second, and is what the",
             "sandwich formula approximates. The conditional bias also changes from sample to",
-            "sample, and its variance is the *variance due to the design*. The two parts add up to",
+            "sample, and its variance is the *variance due to the design*. Apart from chance, the "
+            "two parts add up to",
             "the variance. The second does not shrink with the noise, so it can be much the "
             "larger.",
         ),
@@ -142,34 +144,31 @@ def _explanation() -> list[Block]:
     ]
 
 
-def _number(value: float, digits: int = DIGITS) -> str:
-    """With no digits, to the nearest whole number."""
+def _number(value: float, digits: int = DIGITS, lowest: int = PLAIN) -> str:
+    """With no digits, to the nearest whole number. Powers of ten from `lowest` are written out."""
     if not (digits and value):
         return f"{value:z.0f}"
     # Unlike an exact number, a rounded one keeps its last zeros.
     mantissa, _, power = f"{value:.{digits - 1}e}".partition("e")
-    if int(power) in PLAIN_POWERS:
+    if lowest <= int(power) < 6:
         return f"{Decimal(mantissa).scaleb(int(power)):f}"
     return rf"{mantissa} \times 10^{{{int(power)}}}"
 
 
-def _simulated(value: float, error: float) -> str:
-    """To the second digit of its standard error."""
-    if not error:
-        return _number(value)
-    digits = Decimal(value).adjusted() - Decimal(error).adjusted() + 2
-    return "0" if abs(value) < error / 20 else _number(value, min(max(digits, 1), 7))
-
-
 def _cells(quantity: Quantity) -> list[str]:
     value, error = quantity.simulated, quantity.standard_error
-    simulated = (
-        ["no fit", ""]
-        if value is None or error is None
-        else [f"${_simulated(value, error)}$", f"${_number(error, 2)}$"]
-    )
-    theory = (quantity.population, quantity.expansion)
-    return [*simulated, *("" if one is None else f"${_number(one)}$" for one in theory)]
+    theory = [
+        "" if one is None else f"${_number(one)}$"
+        for one in (quantity.population, quantity.expansion)
+    ]
+    if value is None or error is None:
+        return ["no fit", "", *theory]
+    # The value goes as far as the second digit of its error, and the two are written alike.
+    value = value if abs(value) >= error / 20 else 0.0
+    size = Decimal(value).adjusted()
+    digits = min(max(size - Decimal(error).adjusted() + 2, 1), 7) if error else DIGITS
+    lowest = PLAIN - 4 if value and size >= PLAIN else PLAIN
+    return [f"${_number(value, digits)}$", f"${_number(error, 2, lowest)}$", *theory]
 
 
 def _table(simulation: Simulation) -> Table:

@@ -1,0 +1,188 @@
+import itertools
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+from scipy import stats
+from scipy.integrate import quad, trapezoid
+
+import derive
+from derive.api.figures import NAMES, figures_for
+from derive.document import Math
+from derive.drawing import plotting
+from derive.reading.problems import read_problem
+from derive.theory.derivation import derive_bias
+
+SINE = {"m": "sin(2 pi t)", "f": "Beta(2,5)", "x": "0.3", "kernel": "epanechnikov", "h": "0.2"}
+NO_PROFILE = ("window", "convergence", "kernels")
+PROBLEMS = [
+    ({}, NAMES),
+    ({"boundary": "right"}, NO_PROFILE),
+    ({"offset": "c", "m": "exp(a t)", "f": "Exponential(rate=2)"}, NO_PROFILE),
+    ({"m": "abs(t)", "x": "0", "kernel": "gaussian"}, NO_PROFILE),
+    ({"m": "sqrt(t)", "f": "Beta(1/2,1/2)", "x": "0"}, NO_PROFILE),
+    ({"m": "log(t)", "x": "1", "deriv": 2, "degree": "2,3,4,5"}, NAMES),
+    ({"m": "1000 + t^3/10^9", "f": "Normal(50000,sd=8000)", "x": "45000"}, NAMES),
+    ({"m": "t^2", "f": "Normal(10^6,sd=0.01)", "x": "10^6"}, NAMES),
+    ({"m": "2t", "degree": 1}, ("window", "bias", "kernels")),
+]
+
+
+def figures(options, names=NAMES):
+    problem = read_problem(options | {"command": "bias"})
+    return {one.name: one for one in figures_for(derive_bias(problem), names)}
+
+
+def words(figure):
+    return "".join(s.tex if isinstance(s, Math) else s.text for s in figure.caption)
+
+
+@pytest.fixture
+def pictures(monkeypatch):
+    """The pictures that are drawn, in place of their bytes."""
+    drawn = []
+    monkeypatch.setattr(plotting, "draw", lambda picture, kind: drawn.append(picture) or b"")
+    return drawn
+
+
+def curves(options, name, pictures):
+    """For each panel, the arrays of each labelled curve."""
+    figures(options, [name])[name].draw("svg")
+    return [
+        {curve.label: (np.array(curve.x), np.array(curve.y)) for curve in panel.curves}
+        for panel in pictures[-1].panels
+    ]
+
+
+def population_line(h, degree):
+    """The polynomial in t − 0.3 that is fitted to the sine, by SciPy's quadrature."""
+
+    def moment(j, g):
+        def integrand(s):
+            return s**j * g(0.3 + s) * (h**2 - s**2) * stats.beta.pdf(0.3 + s, 2, 5)
+
+        return quad(integrand, -h, h, epsabs=1e-16)[0]
+
+    powers = range(degree + 1)
+    matrix = [[moment(j + k, np.ones_like) for k in powers] for j in powers]
+    sums = [moment(j, lambda t: np.sin(2 * np.pi * t)) for j in powers]
+    return np.polynomial.Polynomial(np.linalg.solve(matrix, sums))
+
+
+def test_the_window_shows_the_population_fits_and_unit_areas(pictures):
+    weights, fits = curves(SINE, "window", pictures)
+    for degree, label in enumerate(("Local constant", "Local linear")):
+        t, fitted = fits[label]
+        assert fitted == pytest.approx(population_line(0.2, degree)(t - 0.3))
+    for label in ("Kernel alone", r"Kernel $\times$ density"):
+        assert trapezoid(*weights[label][::-1]) == pytest.approx(1, abs=1e-3)
+
+
+def test_the_bias_along_x_is_the_textbook_one(pictures):
+    constant, linear = curves(SINE, "bias", pictures)
+    x, curvature = (values[:-1] for values in constant["Curvature term"])
+    slope = 2 * np.pi * np.cos(2 * np.pi * x)
+    assert curvature == pytest.approx(-4 * np.pi**2 * np.sin(2 * np.pi * x) / 10)
+    assert constant["Design term"][1][:-1] == pytest.approx(slope * (1 / x - 4 / (1 - x)) / 5)
+    assert linear["Sum"][1][:-1] == pytest.approx(curvature)
+
+
+def test_convergence_shows_the_exact_bias_and_an_error_of_fourth_order(pictures):
+    bias, errors = curves(SINE, "convergence", pictures)
+    h, exact = bias["Local linear, exact"]
+    level = np.sin(0.6 * np.pi)
+    assert exact == pytest.approx([population_line(one, 1)(0) - level for one in h])
+    h, expansion = bias["Local linear, expansion"]
+    assert expansion == pytest.approx(-4 * np.pi**2 * level * h**2 / 10)
+    assert errors[""][1][-2] / errors[""][1][-1] == pytest.approx(16, rel=0.01)
+
+
+def test_equivalent_kernels_at_an_offset_reproduce_lines(pictures):
+    options = {"f": "exp(3t)", "support": "0,1", "offset": "1/4", "h": "0.5"}
+    for panel in curves(options, "kernels", pictures):
+        u, weights = panel["Local linear"]
+        assert not weights[u < -0.25].any()
+        assert [trapezoid(u**j * weights, u) for j in (0, 1)] == pytest.approx([1, 0], abs=1e-3)
+
+
+def test_captions_follow_the_problem():
+    generic, sine = figures({}), figures(SINE)
+    assert all("stand-ins" in words(one) for one in generic.values())
+    assert not any("stand-ins" in words(one) for one in sine.values())
+    assert "to the right" in words(generic["window"]) and "to the left" in words(sine["window"])
+    assert "local linear fit has no design term" in words(sine["bias"])
+    assert "same weights" in words(sine["kernels"])
+    edge = words(figures({"boundary": "left"})["kernels"])
+    assert "cut off" in edge and "same weights" not in edge
+
+
+def test_stand_in_values_respect_the_assumptions():
+    caption = words(figures({"m": "exp(a t)", "assume": "a < -5"})["window"])
+    assert float(caption.partition("{a} = ")[2].split()[0]) < -5
+
+
+def assert_legible(picture):
+    with matplotlib.rc_context(plotting.STYLE):
+        figure = plotting.laid_out(picture)
+        FigureCanvasAgg(figure).draw()
+        texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
+        boxes = [(text.get_text(), text.get_window_extent().padded(-0.5)) for text in texts]
+    for label, box in boxes:
+        assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max), label
+    for (first, a), (second, b) in itertools.combinations(boxes, 2):
+        assert not a.overlaps(b), (first, second)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("options", "names"), PROBLEMS, ids=[str(p[0]) for p in PROBLEMS])
+def test_what_applies_is_drawn_with_no_label_lost_or_overlapping(options, names, pictures):
+    found = figures(options)
+    assert tuple(found) == names
+    for figure in found.values():
+        figure.draw("pdf")
+        assert_legible(pictures[-1])
+
+
+@pytest.mark.parametrize(("h", "degree"), [("0.1", "0,1"), ("0.1", "0,1,2,3"), ("0.1,0.2", "1,2")])
+def test_the_figure_of_a_simulation_is_legible(h, degree, pictures):
+    derive.simulate(**SINE | {"h": h}, degree=degree, n=10**4, replications=20).render("html")
+    assert_legible(pictures[-1])
+
+
+def test_labels_are_renamed(pictures):
+    problem = replace(
+        read_problem(SINE | {"command": "bias"}), notation={"m": "g", "h": r"\lambda"}
+    )
+    for figure in figures_for(derive_bias(problem), ["window", "bias"]):
+        figure.draw("svg")
+    assert pictures[0].panels[1].curves[0].label == "Regression $g$"
+    assert pictures[1].panels[0].y_label == r"Coefficient of $\lambda^{2}$"
+
+
+SCRIPT = """
+import sys
+from derive.api.figures import figures_for
+from derive.problem import Problem
+from derive.theory.derivation import derive_bias
+(figure,) = figures_for(derive_bias(Problem()), ["window"])
+assert "matplotlib" not in sys.modules
+sys.stdout.buffer.write(figure.draw("pdf") + figure.draw("svg"))
+assert "matplotlib.pyplot" not in sys.modules
+"""
+
+
+def test_the_bytes_are_the_same_in_another_process_and_under_other_settings():
+    other = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, check=True)
+    figure = figures({}, ["window"])["window"]
+    with matplotlib.rc_context({"axes.grid": True, "text.usetex": True, "svg.fonttype": "none"}):
+        pdf, svg = figure.draw("pdf"), figure.draw("svg")
+    assert pdf + svg == other.stdout
+    assert b"Date" not in pdf and b"/Subtype /Image" not in pdf
+    tags = {element.tag.partition("}")[2] for element in ElementTree.fromstring(svg).iter()}
+    assert "path" in tags and not tags & {"text", "image", "script"}
