@@ -67,7 +67,8 @@ def confirm(claim: Claim, exact: Exact, lowest: Power = 0) -> Verdict:
     remainder = claim.through + EXACT_DEPTH if claim.remainder is None else claim.remainder
     gap = min(remainder - claim.through, 2)
     last_power, last = claim.terms[-1] if claim.terms else (claim.through, lambda: arb(1))
-    scale = resolve(last).abs_upper() or arb(1)
+    scale = resolve(last).abs_upper()
+    scale = arb(1) if scale.is_zero() else scale
     before, steady, failure, completed = None, 0, None, 0
     for shrink in ROUNDS:
         halvings = ceil(shrink / gap)
@@ -96,7 +97,7 @@ def confirm(claim: Claim, exact: Exact, lowest: Power = 0) -> Verdict:
     if completed < ROUNDS_TO_FAIL:
         cause = str(failure or "") or "the quadrature did not reach the precision needed"
         return Verdict("skipped", f"at the test bandwidths {cause}")
-    return Verdict("failed", f"what the expansion leaves over is not of order h^{remainder}")
+    return Verdict("failed", f"what the expansion leaves over is not of order {remainder}")
 
 
 def _ratio(claim: Claim, exact: Exact, halvings: int, power: Power, bits: int, noise: arb) -> arb:

@@ -42,8 +42,8 @@ class Integrated:
     neglected: tuple[Edge, ...]
 
 
-class _NoOptimumError(Exception):
-    pass
+class NoOptimumError(Exception):
+    """Carries the reason up to where it becomes a NoOptimum."""
 
 
 class Integration:
@@ -67,7 +67,7 @@ class Integration:
     def _of(self, degree: int) -> Integrated | NoOptimum:
         try:
             return self._integrated(degree)
-        except _NoOptimumError as error:
+        except NoOptimumError as error:
             return NoOptimum(str(error))
 
     @cached_property
@@ -100,7 +100,7 @@ class Integration:
         if problem.density is None:
             return GENERIC_INTERVAL
         if sp.Tuple(problem.density, *problem.support).free_symbols - {T}:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 "the design is unbounded, and its central interval depends on its parameters; give "
                 "--interval, or bind them with --let"
             )
@@ -108,7 +108,7 @@ class Integration:
         try:
             return central_interval(problem.density, T, problem.support, CENTRAL_SHARE, witness)
         except QuadratureError:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 "the centre of the design could not be found; give --interval"
             ) from None
 
@@ -116,7 +116,7 @@ class Integration:
         try:
             return segments(formula, T, interval, self.field.witness)
         except UnsolvedError:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 f"the points where {formula} changes branch could not be listed"
             ) from None
 
@@ -129,7 +129,7 @@ class Integration:
             ):
                 found = [Stretch(a, b, known | {name: formula}) for a, b, known in found]
             elif self.interval == GENERIC_INTERVAL:
-                raise _NoOptimumError(
+                raise NoOptimumError(
                     f"{formula} changes branch, so the range matters; give --interval"
                 )
             else:
@@ -143,7 +143,7 @@ class Integration:
     def _integrated(self, degree: int) -> Integrated:
         problem = self.problem
         if any(formula is not None and formula.has(X) for formula in self.formulas.values()):
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 "the formulas depend on the point x, so there is no one curve to integrate over"
             )
         if (
@@ -167,7 +167,7 @@ class Integration:
             else []
         )
         if broken := next((edge for edge in rough if edge.kind == "kink"), None):
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 f"{interior.window.target_family} is not smooth at {broken.point}, and the bias "
                 f"next to that point adds a term of order {broken.power} in h, against "
                 f"{2 * point.bias_power} from everywhere else; give an --interval that leaves "
@@ -175,14 +175,14 @@ class Integration:
             )
         squared_bias = self._square_integral(arranged(interior.bias.leading.coefficient))
         if squared_bias == 0:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 "the leading bias is zero all over the range, so nothing of that order offsets the "
                 "fall in variance as h grows"
             )
         constant, varying = _split(point.variance)
         variance = constant * self._integral(varying, "the variance")
         if variance == 0:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 "the variance is zero all over the range, so the error is least as h tends to 0"
             )
         return Integrated(
@@ -197,7 +197,7 @@ class Integration:
         try:
             return self._interior_fit(Setting(general, self.field, self.setting.kernel))
         except InputError:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 "this degree cannot be fitted at interior points with this kernel"
             ) from None
 
@@ -241,7 +241,7 @@ class Integration:
         total = sp.S.Zero
         for stretch in self.stretches:
             if stretch.formulas["f"] == 0:
-                raise _NoOptimumError(
+                raise NoOptimumError(
                     "the weight is positive where f is zero, and no fit exists there; narrow "
                     "--interval"
                 )
@@ -262,7 +262,7 @@ class Integration:
         try:
             closed, value = definite(self.field, integrand, T, interval)
         except QuadratureError:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 f"the integral of {what} over [{interval[0]}, {interval[1]}] does not converge; "
                 "give an --interval inside the support, or a --weight that dies away faster"
             ) from None

@@ -41,6 +41,8 @@ class Working:
     power: Power
     s: tuple[Expansion, ...]
     t: tuple[Expansion, ...]
+    # The cofactors over the determinant; kept only for several regressors, which show them.
+    w: tuple[Expansion, ...]
     products: tuple[tuple[Contribution, ...], ...]
     numerator: Expansion
     determinant: Expansion
@@ -128,6 +130,11 @@ def work_out(fit: Fit, at_least: Power = 0) -> Working:
             cut(series_sum([nothing, *row.values()]), top, sum(j), scale)
             for j, row in zip(basis, parts, strict=True)
             if listed
+        ),
+        w=tuple(
+            cut(series, top - 1, sum(j), scale.inverse())
+            for j, series in zip(basis, cofactors, strict=True)
+            if listed and not single
         ),
         products=tuple(map(marked, products)),
         numerator=cut(numerator, top, window.deriv, size),

@@ -25,10 +25,12 @@ from derive.writing.formulas import (
     value_tex,
 )
 from derive.writing.printer import as_typed, inline, join_terms, tex
-from derive.writing.prose import capitalised, chain, display, say, spans
+from derive.writing.prose import capitalised, chain, compactly, display, say, spans
 from derive.writing.terms import Terms
 
 BIAS, VARIANCE = symbol("B"), symbol("V")
+# A bandwidth of more characters of TeX than this reads better in terms of B and V.
+LONG_FORMULA = 260
 
 
 def approximate_tex(expr: Expr, rate: Expr = sp.S.Zero) -> str | None:
@@ -95,7 +97,10 @@ def pointwise(fit: MseFit, working: Working | None) -> list[Block]:
         and has_ordinary_design(fit.window)
     )
     steps = [_split_tex(working)] if working and split else []
-    result = display(*optimum_rows(fit, optimum), label=f"bandwidth-{fit.degree}")
+    rows = optimum_rows(fit, optimum)
+    if optimum.squared_bias.free_symbols and len(rows[0].right) > LONG_FORMULA:
+        rows = optimum_rows(fit, replace(letters, sample_size=optimum.sample_size))
+    result = display(*rows, label=f"bandwidth-{fit.degree}")
     return [
         say(
             f"The {Terms(fit.window).name(fit.degree)} has the leading bias "
@@ -195,7 +200,11 @@ def overall(fit: MseFit, integration: Integration) -> list[Block]:
             value.has(sp.Integral)
             and integration.problem.density is None is integration.problem.regression
         )
-        rows += value_rows(integral.left, value) if stays else [integral, *value_rows("", value)]
+        rows += (
+            value_rows(integral.left, value)
+            if stays
+            else [integral, *compactly(value_rows("", value))]
+        )
     letters = replace(optimum, squared_bias=symbol("I_B"), variance=symbol("I_V"), sample_size=N)
     result = display(*optimum_rows(fit, optimum, overall=True), label=f"global-{fit.degree}")
     neglected = edge_sentence(fit, found)

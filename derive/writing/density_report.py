@@ -136,7 +136,7 @@ def _meaning(fit: Fit) -> str:
     ):
         return (
             "The bias has the sign of $f''(x)$: smoothing fills valleys and trims peaks. The "
-            "gradient $f'(x)$ does not enter, as it would for a local constant regression."
+            "gradient $f'(x)$ does not enter, unlike in a local constant regression."
         )
     return ""
 

@@ -67,7 +67,7 @@ def on_one_line(rows: Sequence[Row]) -> list[Row]:
     """Join each row that continues another to it, to save lines on a terminal."""
     joined: list[Row] = []
     for row in rows:
-        if row.left:
+        if row.left or not joined:
             joined.append(row)
         else:
             joined[-1] = replace(joined[-1], right=f"{joined[-1].right} {row.relation} {row.right}")

@@ -136,6 +136,7 @@ def _integrals(working: Working) -> list[Block]:
         for letter, basis, found in (
             ("S", window.basis(2 * degree), working.s),
             ("T", window.basis(degree), working.t),
+            ("w", window.basis(degree), working.w),
         )
         for j, expansion in zip(basis, found, strict=True)
         if expansion.terms
@@ -147,8 +148,8 @@ def _integrals(working: Working) -> list[Block]:
     )
     return [
         say(
-            f"{scaled} $m$ and $f$ in [[moments]] gives, apart from integrals that are "
-            "negligible here,"
+            f"{scaled} $m$ and $f$ in [[moments]] and inverting the matrix gives, apart from "
+            "entries that are negligible here,"
         ),
         display(*rows),
     ]

@@ -15,7 +15,7 @@ from derive.writing.formulas import (
     substituted_tex,
     with_remainder,
 )
-from derive.writing.prose import capitalised, chain, display, fit_name, say, spans
+from derive.writing.prose import capitalised, chain, compactly, display, fit_name, say, spans
 from derive.writing.terms import Terms
 
 
@@ -61,9 +61,11 @@ def _leading_rows(sides: list[Weights]) -> list[Row]:
     """The leading terms of w and S*, for the general fit and then for this one."""
     parts = [leading_sandwich(weights) for weights in sides]
     rows = []
-    for name, place in (("w_{%d}", 0), ("S^{*}_{%d}", 1)):
+    for name, place in (("w", 0), ("S^{*}", 1)):
         for j in range(len(parts[0][place])):
-            rows += chain(name % j, *(expansion_tex(part[place][j]) for part in parts))
+            rows += compactly(
+                chain(f"{name}_{{{j}}}", *(expansion_tex(part[place][j]) for part in parts))
+            )
     return rows
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from derive.algebra.export import arranged
 from derive.problem import X
 from derive.theory.edges import edges
-from derive.theory.integrated import GENERIC_INTERVAL, Integration, _NoOptimumError
+from derive.theory.integrated import GENERIC_INTERVAL, Integration, NoOptimumError
 from derive.theory.optimum import NoOptimum, Optimum
 from derive.theory.spline.ends import End
 from derive.theory.spline.fit import SplineFit
@@ -19,12 +19,12 @@ class SplineIntegration(Integration):
         self.optimum: Optimum | NoOptimum
         try:
             self.optimum = self._optimum()
-        except _NoOptimumError as error:
+        except NoOptimumError as error:
             self.optimum = NoOptimum(str(error))
 
     def _optimum(self) -> Optimum:
         if any(formula is not None and formula.has(X) for formula in self.formulas.values()):
-            raise _NoOptimumError("the formulas hold the point x, so each x has its own curve")
+            raise NoOptimumError("the formulas hold the point x, so each x has its own curve")
         if self.interval != GENERIC_INTERVAL:
             self._require_harmless_ends()
             self._require_smooth_range()
@@ -34,7 +34,7 @@ class SplineIntegration(Integration):
         variance = self._integral(point.variance, "the variance")
         for value, what in ((squared_bias, "leading bias"), (variance, "variance")):
             if value == 0:
-                raise _NoOptimumError(
+                raise NoOptimumError(
                     f"the {what} is zero all over the range, so there is nothing to balance"
                 )
         return replace(point, squared_bias=squared_bias, variance=variance)
@@ -43,7 +43,7 @@ class SplineIntegration(Integration):
         for end in self._ends:
             if end.point in self.interval and not end.harmless:
                 effect = "outweighs" if end.layer else "may outweigh"
-                raise _NoOptimumError(
+                raise NoOptimumError(
                     f"the bias next to the end {end.point} {effect} that of the whole interior; "
                     "give an --interval inside the support"
                 )
@@ -59,7 +59,7 @@ class SplineIntegration(Integration):
             if changes or before.upper != after.lower:
                 rough.append(after.lower)
         if rough:
-            raise _NoOptimumError(
+            raise NoOptimumError(
                 f"m or f is not smooth enough at {rough[0]} for the interior bias to hold next to "
                 "it; give an --interval that leaves it out"
             )
