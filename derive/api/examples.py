@@ -24,6 +24,8 @@ STAND_IN_KERNEL = "epanechnikov"
 class Example:
     derivation: Derivation
     stand_ins: StandIns
+    # Whether m or f held the symbol x, so that the example says nothing of other points.
+    moves_with_point: bool = False
 
 
 def example_of(derivation: Derivation) -> Example | None:
@@ -111,4 +113,5 @@ def _example(problem: Problem, values: Values) -> Example:
         offset=bound(problem.offset),
         bandwidths=tuple(map(bound, problem.bandwidths)),
     )
-    return Example(derive_bias(concrete), stand_ins)
+    moves = any(g is not None and g.has(X) for g in (problem.regression, problem.density))
+    return Example(derive_bias(concrete), stand_ins, moves)

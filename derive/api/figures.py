@@ -32,7 +32,7 @@ NAMES = ("window", "bias", "convergence", "kernels")
 MARGIN = 0.12
 # The exact bias is drawn at so many equal steps of h, and its error at so many halvings.
 STEPS, HALVINGS = 8, 6
-# A curve is cut off if its extremes reach this many times further than most of it does.
+# Next to a singular point, a curve is cut off at this many times its size elsewhere.
 SPIKE = 3
 
 # A caption, and the work that gives its picture.
@@ -92,16 +92,10 @@ def _renamed(picture: Picture, notation: Mapping[str, str]) -> Picture:
 
 
 def _range(*curves: np.ndarray) -> Range | None:
-    """A range that holds zero and the curves, less any spike at a singular point."""
-    lower = upper = 0.0
-    for curve in curves:
-        if (values := curve[np.isfinite(curve)]).size:
-            least, low, high, most = np.quantile(values, (0, 0.05, 0.95, 1))
-            reach = max(high, 0) - min(low, 0)
-            lower = min(lower, least if least >= low - SPIKE * reach or not reach else low - reach)
-            upper = max(upper, most if most <= high + SPIKE * reach or not reach else high + reach)
-    spare = 0.06 * (upper - lower)
-    return (lower - spare, upper + spare) if spare else None
+    """A range that holds zero and the curves."""
+    values = np.nan_to_num(np.concatenate([[0.0], *curves]), posinf=0.0, neginf=0.0)
+    spare = 0.06 * np.ptp(values)
+    return (values.min() - spare, values.max() + spare) if spare else None
 
 
 class _Planner:
@@ -110,6 +104,7 @@ class _Planner:
     def __init__(self, example: Example, scene: Scene, h: Expr) -> None:
         self.derivation, self.stand_ins = example.derivation, example.stand_ins
         self.scene, self.h, self.width = scene, h, number(h)
+        self.moves_with_point = example.moves_with_point
         self.problem = problem = self.derivation.problem
         self.degrees = [fit.degree for fit in self.derivation.fits]
         self.flat = problem.density is not None and not problem.density.has(T)
@@ -136,6 +131,12 @@ class _Planner:
         )
         return s, u, flat, tilted
 
+    @cached_property
+    def _tame(self) -> np.ndarray:
+        """The points of the grid that are not on a spike of the density."""
+        density = np.nan_to_num(self.scene.density(self._grid[0]))
+        return density <= SPIKE * np.sort(density)[-8]
+
     def window(self) -> Plan:
         scene, h, width = self.scene, self.h, self.width
         fits = [np.array(scene.coefficients(degree, h), float) for degree in self.degrees]
@@ -146,12 +147,12 @@ class _Planner:
             s, u, flat, tilted = self._grid
             t, at = scene.point + s, scene.point + scene.shift * width
             flat, tilted = flat / self.flat_scene.mass(h) / width, tilted / scene.mass(h) / width
-            limits = _range(flat, tilted)
+            limits = _range(flat, tilted[self._tame])
             weights = [Curve(t, tilted, "area", captions.TILTED)]
             if not self.flat:
                 density = scene.density(s)
                 density = np.where(density > 0, density, np.nan)
-                density *= (limits or (0, 1))[1] / (_range(density) or (0, 1))[1]
+                density *= (limits or (0, 1))[1] / (_range(density[self._tame]) or (0, 1))[1]
                 weights.append(Curve(t, flat, "dashed", captions.KERNEL_ALONE))
                 weights.append(Curve(t, density, "dotted", captions.DENSITY))
             lower, upper = scene.span(width)
@@ -185,7 +186,7 @@ class _Planner:
 
     def bias(self) -> Plan | None:
         found = profiles(self.derivation, self.scene, self.width)
-        if found is None:
+        if found is None or self.moves_with_point:
             return None
 
         def picture() -> Picture:
@@ -297,7 +298,9 @@ class _Planner:
             designs = {captions.FLAT_DESIGN: [flat * polyval(u, row) for row in flat_rows]}
             if not self.flat:
                 designs[captions.THIS_DESIGN] = [tilted * polyval(u, row) for row in rows]
-            limits = _range(*(weights for design in designs.values() for weights in design))
+            limits = _range(
+                *(weights[self._tame] for design in designs.values() for weights in design)
+            )
             panels = (
                 Panel(
                     tuple(

@@ -30,6 +30,7 @@ PROBLEMS = [
     ({"m": "log(t)", "x": "1", "deriv": 2, "degree": "2,3,4,5"}, NAMES),
     ({"m": "1000 + t^3/10^9", "f": "Normal(50000,sd=8000)", "x": "45000"}, NAMES),
     ({"m": "t^2", "f": "Normal(10^6,sd=0.01)", "x": "10^6"}, NAMES),
+    ({"m": "x t^2", "f": "Beta(a,2)"}, NO_PROFILE),
     ({"m": "2t", "degree": 1}, ("window", "bias", "kernels")),
 ]
 
@@ -109,6 +110,14 @@ def test_equivalent_kernels_at_an_offset_reproduce_lines(pictures):
         u, weights = panel["Local linear"]
         assert not weights[u < -0.25].any()
         assert [trapezoid(u**j * weights, u) for j in (0, 1)] == pytest.approx([1, 0], abs=1e-3)
+
+
+def test_a_finite_peak_stays_in_the_frame_and_a_pole_does_not(pictures):
+    """The equivalent kernel of degree p at the end of a uniform window starts at (p + 1)²."""
+    curves({"boundary": "left", "kernel": "uniform", "degree": 8}, "kernels", pictures)
+    assert pictures[-1].panels[0].y_range[1] > 81
+    curves({"f": "Beta(1/2,1/2)", "x": "0", "degree": 0}, "kernels", pictures)
+    assert pictures[-1].panels[0].y_range[1] < 20
 
 
 def test_captions_follow_the_problem():
