@@ -10,7 +10,7 @@ from sympy import Expr, Symbol
 
 # s is σ²; mu and nu are the moments of K and of K².
 Family = Literal["m", "f", "s", "mu", "nu"]
-NAME = re.compile(r"(m|f|s|mu|nu)(\d+)(?:_(left|right))?")
+NAME = re.compile(r"(m|f|s|mu|nu)(\d+)(?:_(left|right|full))?")
 # Names that are written as Greek letters.
 GREEK = {
     "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa",
@@ -24,7 +24,8 @@ class Generic(Symbol):
     """Never equal to a user's parameter, even one of the same name.
 
     `qualifier` is "left" or "right" for a one-sided derivative or moment, and "abs" for a moment
-    of |u|. For nu, "d2" says that the kernel's second derivative is squared.
+    of |u|. "full" marks a moment over the whole line in a problem whose window is cut. For nu,
+    "d2" says that the kernel's second derivative is squared.
     """
 
     family: Family

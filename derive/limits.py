@@ -7,6 +7,8 @@ EXPONENT = 1000
 FILE_BYTES = 100_000
 LIST_LENGTH = 20
 DEGREE = 10
+# With a generic kernel in a lopsided window, the determinant grows tenfold with each degree.
+GENERIC_BOUNDARY_DEGREE = 6
 ORDER = 60
 KERNEL_ORDER = 12
 # How many powers of h past the usual leading one are searched for a non-zero term.
@@ -21,3 +23,11 @@ MEGABYTES = 4000
 REGRESSORS = 6
 # The number of monomials that a fit in several regressors may have.
 MONOMIALS = 130
+PENALTY = 4
+# Every kind of exercise has several times this many problems, so that a new one is soon found.
+SHEETS = 200
+# Of a handout's title, course, author or date.
+TEXT_LENGTH = 300
+REPLICATIONS = 1_000_000
+# Observations drawn in a simulation, over all replications and bandwidths.
+DRAWS = 400_000_000

@@ -67,7 +67,8 @@ MSE = (
     _flag("discontinuity", "Sharp regression discontinuity: one-sided fits at the cutoff x."),
 )
 KERNEL_TABLE = (
-    Option("kernel", 'Names between commas, "all", or a formula. Repeatable.', "KERNEL", ("K",),
+    Option("kernel", 'Names between commas, "all" for the usual eight, or a formula. '
+    'Repeatable.', "KERNEL", ("K",),
            kind="many"),
     Option("h", "Bandwidths for the first kernel, to convert to the others.", "H[,H]"),
 )  # fmt: skip
@@ -75,6 +76,8 @@ CLAIM = (
     Option("claim", "The formula to judge, typed with primes or pasted as LaTeX.", "FORMULA"),
     Option("quantity", "What the formula is for. Default: bias.",
            choices=("bias", "variance", "bandwidth")),
+    Option("estimator", "Only local is supported.", "NAME"),
+    Option("vars", "Not supported.", "S,T"),
 )  # fmt: skip
 ESTIMATOR = (
     Option("estimator", "Local polynomial, density estimate or smoothing spline. Default: local.",

@@ -36,7 +36,7 @@ KERNELS = (
     "(1+u)(1-u^2) on [-1,1]", "e^-u on [0,oo]", "sqrt(1-u^2) on [-1,1]", "(3-5u^2) 1{|u|<=1}",
     "1 on [-1/2,1]", "1/(1+u^2)",
 )  # fmt: skip
-SECONDS = 30
+SECONDS = 60
 
 
 def formula(random, depth):

@@ -13,7 +13,7 @@ from sympy import Expr, Symbol
 
 from derive import limits
 from derive.algebra.element import Element
-from derive.algebra.ring import Ring
+from derive.algebra.ring import Ring, plain_text
 from derive.functions.balls import Values, ball, integer_power, rational
 from derive.generic import Generic
 
@@ -77,7 +77,7 @@ def fits_page(element: Element) -> bool:
 def to_text(element: Element) -> str:
     """SymPy's plain syntax. A long element is printed by flint, straight from its terms."""
     if element.size <= TIDY_TERMS and fits_page(element):
-        return str(arranged(element))
+        return plain_text(arranged(element))
     text = f"({_in_brackets(str(element.numerator))})" + "".join(
         f"/({element.ring.factor(k)})^{power}" for k, power in element.denominator.items()
     )

@@ -21,8 +21,9 @@ from derive.algebra.series import Power
 from derive.functions.segments import polynomial_coefficients
 from derive.problem import BOUND
 
-# A formula that multiplies out to more terms than this is not searched for a closed form.
+# A formula that multiplies out to more terms or shapes than this gets no closed form.
 MOST_TERMS = 3000
+MOST_SHAPES = 60
 
 
 class DivergentError(ArithmeticError):
@@ -88,12 +89,15 @@ def _expanded(field: Field, g: Expr, v: Symbol) -> Expanded:
         parts = [_expanded(field, part, v) for part in g.args]
     elif g.is_Pow and exponent.is_Integer and exponent > 0:
         parts = [_expanded(field, base, v)] * int(exponent)
+    elif g.is_Function and not isinstance(g, sp.exp | sp.sin | sp.cos):
+        raise _NoClosedFormError
     else:
+        _parts(g, v)
         return {g: {sp.S.Zero: field.one}}
     result = parts[0]
     for part in parts[1:]:
         pairs = list(product(_terms(result), _terms(part)))
-        if len(pairs) > MOST_TERMS:
+        if len(pairs) > MOST_TERMS or len(result) * len(part) > MOST_SHAPES:
             raise _NoClosedFormError
         result = _collected(
             (shape, j + k, a * b * field.convert(number))
@@ -143,6 +147,8 @@ def _parts(shape: Expr, v: Symbol) -> _Parts:
         elif factor != 1:
             others.append(factor.as_base_exp())
     if len(waves) + len(others) > 1 or any(power.has(v) for _, power in others):
+        raise _NoClosedFormError
+    if any(not inner.is_polynomial(v) for wave in waves for inner in wave.args):
         raise _NoClosedFormError
     base, power = others[0] if others else (None, sp.S.Zero)
     return _Parts(exponent, waves[0] if waves else None, base, power)

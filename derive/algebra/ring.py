@@ -12,6 +12,11 @@ from derive.algebra.monomials import sum_of_monomials
 from derive.algebra.powers import Powers, unpacked
 
 
+def plain_text(expr: Expr) -> str:
+    """Like str, which to order a sum would first evaluate any integral in it numerically."""
+    return sp.sstr(expr, order="none" if expr.has(sp.Integral) else None)
+
+
 class Ring:
     """Generators stand newest first, so a relation's leading term is in its newest generator."""
 
@@ -42,7 +47,7 @@ class Ring:
             # Named as SymPy prints them, so that flint can print whole results. A space
             # then only ever stands between terms.
             plain = generator.is_Atom or generator.is_Function
-            name = str(generator).replace(" ", "")
+            name = plain_text(generator).replace(" ", "")
             self._names[generator] = name if plain else f"({name})"
             if all(
                 f.as_base_exp()[0].is_Symbol and f.as_base_exp()[1].is_Integer

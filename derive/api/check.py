@@ -14,7 +14,7 @@ from derive.errors import InputError
 from derive.generic import with_generic_symbols
 from derive.reading.claims import read_claim
 from derive.reading.problems import read_problem
-from derive.reading.tables import rounding_tolerance
+from derive.reading.tables import complete_through, rounding_tolerance
 from derive.reading.values import read_choice
 from derive.theory.judgement import Trial, try_claim
 from derive.theory.mse import MseDerivation
@@ -107,12 +107,25 @@ def run(options: Mapping[str, object]) -> Result:
         raise InputError(
             """derive check needs a formula to judge. Add one, as in --claim "h^2 mu2 m''/2"."""
         )
+    if options.get("estimator", "local") != "local" or options.get("vars"):
+        raise InputError(
+            "derive check judges local polynomial fits in one regressor, so --estimator and --vars "
+            "are not supported. Compare with the output of derive mse instead."
+        )
     problem = read_problem(options)
     quantity = read_choice(
         options.get("quantity", "bias"), "--quantity", ("bias", "variance", "bandwidth")
     )
-    formula = with_generic_symbols(read_claim(options["claim"], problem), parameters(problem))
-    claim = Claim(formula, cast(Quantity, quantity), rounding_tolerance(str(options["claim"])))
+    text = str(options["claim"])
+    try:
+        formula = with_generic_symbols(read_claim(options["claim"], problem), parameters(problem))
+    except InputError as error:
+        scope = "\nOnly a pointwise bandwidth can be judged, not a global one." * (
+            quantity == "bandwidth"
+        )
+        raise InputError(f"{error}{scope}") from None
+    through = complete_through(text) if quantity == "bias" else None
+    claim = Claim(formula, cast(Quantity, quantity), rounding_tolerance(text), through)
     return CheckResult(try_claim(problem, claim), options)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar, Unpack
 
+from derive import limits
 from derive.api import output
 from derive.api.arguments import File, FitArguments, Formula, Formulas, gather
 from derive.api.checking import check_bias, check_mse, population_of
@@ -22,7 +23,7 @@ from derive.reading.kernels import read_kernel
 from derive.reading.problems import read_problem
 from derive.reading.scope import Scope
 from derive.reading.values import read_choice, read_integer
-from derive.theory.exercises.kinds import KINDS, MOST_SHEETS, Exercise, exercises
+from derive.theory.exercises.kinds import KINDS, Exercise, exercises
 from derive.theory.exercises.lesson import Case, generalised, lesson_for, stock_examples
 from derive.writing.cancellation import result_rows
 from derive.writing.handout import data, sheets
@@ -198,7 +199,9 @@ def _plan(options: Options) -> Plan:
         sections=read_names(options, "sections", sheets.SECTIONS),
         detail=read_choice(options.get("detail", "full"), "--detail", ("full", "brief", "blanks")),
         seed=read_integer(options.get("seed", 1), "--seed", 0, 2**64),
-        variants=None if variants is None else read_integer(variants, "--variants", 1, MOST_SHEETS),
+        variants=None
+        if variants is None
+        else read_integer(variants, "--variants", 1, limits.SHEETS),
     )
     if plan.variants and "exercises" not in plan.sections:
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Unpack, cast
 
 from sympy import Expr
@@ -18,25 +19,29 @@ from derive.numeric.check import combined
 from derive.reading.problems import read_problem
 from derive.theory.integrated import Integrated, Integration, overall_optimum
 from derive.theory.mse import MseDerivation, derive_mse
-from derive.theory.optimum import NoOptimum, Optimum
+from derive.theory.optimum import NoOptimum, Optimum, written_out
 from derive.writing import mse_data, mse_report
 
 
-@dataclass(frozen=True)
 class Bandwidth:
     """The best `h` and the `error` there, which is of order n^−rate; or None, with a `reason`."""
 
-    h: Expr | None = None
-    error: Expr | None = None
-    rate: Expr | None = None
-    reason: str | None = None
+    def __init__(self, found: Optimum | Integrated | NoOptimum) -> None:
+        found = found.optimum if isinstance(found, Integrated) else found
+        self._optimum = found if isinstance(found, Optimum) else None
+        self.reason = found.reason if isinstance(found, NoOptimum) else None
+        self.rate: Expr | None = self._optimum and self._optimum.rate
 
-    @staticmethod
-    def of(found: Optimum | Integrated | NoOptimum) -> "Bandwidth":
-        if isinstance(found, NoOptimum):
-            return Bandwidth(reason=found.reason)
-        optimum = found.optimum if isinstance(found, Integrated) else found
-        return Bandwidth(public(optimum.bandwidth), public(optimum.error), optimum.rate)
+    @cached_property
+    def h(self) -> Expr | None:
+        return self._optimum and public(written_out(self._optimum.bandwidth))
+
+    @cached_property
+    def error(self) -> Expr | None:
+        return self._optimum and public(written_out(self._optimum.error))
+
+    def __repr__(self) -> str:
+        return f"Bandwidth(reason={self.reason!r})" if self.reason else f"Bandwidth(h={self.h})"
 
 
 @dataclass(frozen=True)
@@ -71,8 +76,8 @@ class MseResult(Fits[MseFit], Result):
                 tuple(map(public, fit.conditions)),
                 verdict,
                 Series(fit.variance),
-                Bandwidth.of(fit.pointwise),
-                Bandwidth.of(found),
+                Bandwidth(fit.pointwise),
+                Bandwidth(found),
             )
             for fit, found, verdict in zip(
                 derivation.fits, overall, self._checked.verdicts, strict=True

@@ -37,7 +37,8 @@ def output_format(options: Options) -> str:
     implied = SUFFIXES.get(path.suffix.lower(), "text") if path else "text"
     format = read_choice(options.get("format", implied), "--format", FORMATS)
     if format == "pdf" and path is None:
-        raise InputError("A PDF must go to a file, but none was named. Add -o report.pdf.")
+        place = "FOLDER" if options.get("command") == "handout" else "report.pdf"
+        raise InputError(f"A PDF must go to a file, but none was named. Add -o {place}.")
     return format
 
 

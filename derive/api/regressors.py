@@ -35,9 +35,7 @@ class RegressorMseResult(MseResult):
         for fit in derivation.fits if several.separate else ():
             best = best_bandwidths(fit)
             each = [best] * len(several.names) if isinstance(best, NoOptimum) else best
-            self.separate[fit.degree] = dict(
-                zip(several.names, map(Bandwidth.of, each), strict=True)
-            )
+            self.separate[fit.degree] = dict(zip(several.names, map(Bandwidth, each), strict=True))
         super().__init__(derivation, options, integrate=False)
 
     def _report(self) -> Document:

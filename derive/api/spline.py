@@ -91,9 +91,7 @@ def _public_fit(derivation: SplineDerivation, verdict: Verdict) -> BiasFit:
     if not fit.window.with_noise:
         return BiasFit(*shared)
     overall = integration.optimum if integration else NoOptimum(data.POINT_ONLY)
-    return MseFit(
-        *shared, LambdaSeries(fit.variance), Bandwidth.of(fit.pointwise), Bandwidth.of(overall)
-    )
+    return MseFit(*shared, LambdaSeries(fit.variance), Bandwidth(fit.pointwise), Bandwidth(overall))
 
 
 def _evidence(derivation: SplineDerivation, checked: bool) -> Evidence:

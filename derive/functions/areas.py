@@ -1,6 +1,7 @@
 """Definite integrals of formulas at the test values, and quantiles of a density."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from math import floor, log10
 
 import sympy as sp
@@ -13,7 +14,7 @@ from derive.functions.segments import landmarks
 from derive.functions.witness import Witness
 from derive.problem import Interval
 
-SAMPLES = 64
+SAMPLES = 32
 BITS = 80
 QUANTILE_BITS = 24
 QUANTILE_DIGITS = 3
@@ -82,22 +83,37 @@ def negative_point(
 ) -> float | None:
     """A sampled point at which `expr` is negative or not real, though `where` is not zero."""
     f, relevant = (function(g, [variable], witness.values) for g in (expr, where))
-    points = [interval[0], *landmarks(expr, variable, interval, witness), interval[1]]
-    for a, b in pairwise(ball(point, witness.values) for point in points):
-        for share in ((k + 0.4321) / SAMPLES for k in range(SAMPLES)):
-            if a.is_finite() and b.is_finite():
-                point = a + share * (b - a)
-            else:
-                # Spread over the line, or over a half-line from its end.
-                odds = (share / (1 - share)) ** 1.5
-                point = (
-                    a + odds
-                    if a.is_finite()
-                    else b - odds
-                    if b.is_finite()
-                    else arb(odds - 1 / odds)
-                )
-            value = f(point)
-            if (value < 0 or value.is_nan()) and not relevant(point).is_zero():
-                return float(point)
+    for point in _samples(_split_points(expr, variable, interval, witness)):
+        value = f(point)
+        if (value < 0 or value.is_nan()) and not relevant(point).is_zero():
+            return float(point)
     return None
+
+
+@ctx.workprec(4 * BITS)
+def singular_point(
+    expr: Expr, variable: Symbol, interval: Interval, witness: Witness
+) -> float | None:
+    """A point at which `expr` is seen to have no real value, or a pole that is not integrable."""
+    f, step = function(expr, [variable], witness.values), arb(2) ** -BITS
+    points = _split_points(expr, variable, interval, witness)
+    beside = (point + side * step for point in points for side in (-1, 1))
+    poles = (p for p in beside if points[0] < p < points[-1] and abs(f(p)) * step > 2**-10)
+    undefined = (point for point in _samples(points) if f(point).is_nan())
+    return next(map(float, chain(poles, undefined)), None)
+
+
+def _split_points(expr: Expr, variable: Symbol, interval: Interval, witness: Witness) -> list[arb]:
+    points = [interval[0], *landmarks(expr, variable, interval, witness), interval[1]]
+    return [ball(point, witness.values) for point in points]
+
+
+def _samples(points: list[arb]) -> Iterator[arb]:
+    for a, b in pairwise(points):
+        for share in ((k + 0.4321) / SAMPLES for k in range(SAMPLES)):
+            # Spread over an interval, a half-line from its end, or the line.
+            odds = (share / (1 - share)) ** 1.5
+            if a.is_finite():
+                yield a + (share * (b - a) if b.is_finite() else odds)
+            else:
+                yield b - odds if b.is_finite() else arb(odds - 1 / odds)

@@ -11,7 +11,7 @@ from derive.functions.branches import SWITCHING, active_branch
 from derive.functions.witness import NotRealError, Witness
 from derive.problem import Interval
 
-MOST_SEGMENTS = 200
+MOST_STEPS = 120
 
 
 class Segment(NamedTuple):
@@ -28,7 +28,7 @@ def segments(expr: Expr, variable: Symbol, interval: Interval, witness: Witness)
     """The smooth branches of `expr` from left to right."""
     found: list[Segment] = []
     pending = [Segment(*interval, expr)]
-    for _ in range(10 * MOST_SEGMENTS):
+    for _ in range(MOST_STEPS):
         if not pending:
             return found
         lower, upper, formula = pending.pop()
@@ -169,6 +169,9 @@ class _OnInterval:
         return expr.func(*map(self.smooth, expr.args))
 
     def _size(self, expr: Expr) -> float:
+        if expr.has(self.variable) and (self.lower.is_infinite or self.upper.is_infinite):
+            # A staircase over an endless interval may have no last step.
+            raise UnsolvedError
         return self.witness.size(expr.xreplace(self.inner))
 
     def _sign(self, expr: Expr) -> int:

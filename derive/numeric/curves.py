@@ -16,7 +16,7 @@ from sympy import Expr, Symbol
 from derive.functions.balls import function, value_of
 from derive.functions.segments import landmarks
 from derive.functions.witness import Witness
-from derive.numeric.population import NoFitError, Population
+from derive.numeric.population import NoFitError, Population, hankel
 from derive.numeric.standins import S
 from derive.problem import U
 
@@ -141,21 +141,21 @@ class Scene:
         """The moment matrix of a high degree, or of a design far narrower than h, costs digits."""
         degree = max(self.population.problem.degrees)
         for bits in (BITS, 3 * BITS, 10 * BITS):
-            sums = self.population._sums(h, bits, self._nearby)
+            sums = self.population.sums(h, bits, self._nearby)
             with suppress(NoFitError), ctx.workprec(sums.precision):
-                row = self.population._row(sums, degree).entries()
+                row = self.population.row(sums, degree).entries()
                 if max(w.rad() for w in row) < 2.0**-48 * max(w.abs_lower() for w in row):
                     break
         return bits
 
     def _sums(self, h: Expr) -> Any:
-        return self.population._sums(h, self.bits(h), self._nearby)
+        return self.population.sums(h, self.bits(h), self._nearby)
 
     def coefficients(self, degree: int, h: Expr) -> list[Expr]:
         """Of the population fit, in u. This and what follows raise QuadratureError without one."""
         sums = self._sums(h)
         with ctx.workprec(sums.precision):
-            moments = arb_mat([sums.s[j : j + degree + 1] for j in range(degree + 1)])
+            moments = hankel(sums.s, degree)
             rises = moments.solve(arb_mat([[t] for t in sums.t[: degree + 1]])).entries()
         return [self.level(h) + _exact(rises[0]), *map(_exact, rises[1:])]
 
@@ -163,7 +163,7 @@ class Scene:
         """The polynomial in u that, times K·f, gives the weights of the population fit."""
         sums = self._sums(h)
         with ctx.workprec(sums.precision):
-            return np.array(self.population._row(sums, degree).entries(), float)
+            return np.array(self.population.row(sums, degree).entries(), float)
 
     def level(self, h: Expr) -> Expr:
         """m at the target."""

@@ -49,7 +49,7 @@ class DensityPopulation(Population):
 
     def _mean(self, h: Expr, bits: int, nearby: bool) -> tuple[arb, arb, int]:
         """The mean, the target, and the precision that they hold."""
-        sums, deriv = self._sums(h, bits, nearby), self.problem.deriv
+        sums, deriv = self.sums(h, bits, nearby), self.problem.deriv
         with ctx.workprec(sums.precision):
             mean = (sums.t[0] + sums.level * sums.s[0]) / ball(h**deriv, self.values)
         return mean, sums.target if deriv else sums.level, sums.precision
@@ -63,4 +63,4 @@ class DensityPopulation(Population):
         mean, _, precision = self._mean(h, bits, nearby)
         with ctx.workprec(precision):
             scale = ball(h ** (1 + 2 * self.problem.deriv), self.values)
-            return self._sums(h, bits, nearby).s_star[0] / scale - mean * mean
+            return self.sums(h, bits, nearby).s_star[0] / scale - mean * mean

@@ -29,7 +29,7 @@ class NoFitError(QuadratureError):
 
 
 @dataclass(frozen=True)
-class _Sums:
+class Sums:
     bits: int
     precision: int
     s: list[arb]
@@ -74,7 +74,7 @@ class Population:
         self.regression = self._local("m", problem.regression)
         self.density = self._local("f", problem.density)
         self.noise = self._local("s", problem.variance) if with_noise else sp.S.One
-        self._cache: dict[tuple[Expr, bool], _Sums] = {}
+        self._cache: dict[tuple[Expr, bool], Sums] = {}
 
     def _local(self, family: Family, formula: Expr | None) -> Expr:
         """In t − x, so that SymPy cancels what would cost digits, as in 1 − t at 1."""
@@ -84,27 +84,27 @@ class Population:
 
     def bias(self, degree: int, h: Expr, bits: int, nearby: bool = True) -> arb:
         """`nearby` lets a kernel that never ends be left once it has become negligible."""
-        sums, deriv = self._sums(h, bits, nearby), self.problem.deriv
+        sums, deriv = self.sums(h, bits, nearby), self.problem.deriv
         with ctx.workprec(sums.precision):
-            fitted = (self._row(sums, degree) * arb_mat([[t] for t in sums.t[: degree + 1]]))[0, 0]
+            fitted = (self.row(sums, degree) * arb_mat([[t] for t in sums.t[: degree + 1]]))[0, 0]
             return fitted * factorial(deriv) / ball(h**deriv, self.values) - sums.target
 
     def variance(self, degree: int, h: Expr, bits: int, nearby: bool = True) -> arb:
         """n times the sandwich variance."""
-        sums, deriv = self._sums(h, bits, nearby), self.problem.deriv
+        sums, deriv = self.sums(h, bits, nearby), self.problem.deriv
         with ctx.workprec(sums.precision):
-            row = self._row(sums, degree)
-            sandwich = (row * _hankel(sums.s_star, degree) * row.transpose())[0, 0]
+            row = self.row(sums, degree)
+            sandwich = (row * hankel(sums.s_star, degree) * row.transpose())[0, 0]
             return sandwich * factorial(deriv) ** 2 / ball(h ** (1 + 2 * deriv), self.values)
 
-    def _row(self, sums: _Sums, degree: int) -> arb_mat:
+    def row(self, sums: Sums, degree: int) -> arb_mat:
         unit = arb_mat([[int(j == self.problem.deriv)] for j in range(degree + 1)])
         try:
-            return _hankel(sums.s, degree).solve(unit).transpose()
+            return hankel(sums.s, degree).solve(unit).transpose()
         except ZeroDivisionError:
             raise NoFitError("the moment matrix is singular") from None
 
-    def _sums(self, h: Expr, bits: int, nearby: bool) -> _Sums:
+    def sums(self, h: Expr, bits: int, nearby: bool) -> Sums:
         known = self._cache.get((h, nearby))
         if known and known.bits >= bits:
             return known
@@ -120,7 +120,7 @@ class Population:
         self._cache[h, nearby] = sums
         return sums
 
-    def _integrate(self, h: arb, bits: int, nearby: bool) -> _Sums:
+    def _integrate(self, h: arb, bits: int, nearby: bool) -> Sums:
         """In v = u − u₀, which is exactly zero where m and f may be singular."""
         values, degree = self.values, max(self.problem.degrees)
         m, f, noise = (
@@ -152,7 +152,7 @@ class Population:
         sums = integrate(integrand, self._points(h, origin), bits, decays=nearby)
         target = self._derivative(self.problem.deriv, h, bits) if self.problem.deriv else arb(0)
         first, second = 2 * degree + 1, 3 * degree + 2
-        return _Sums(bits, ctx.prec, sums[:first], sums[first:second], sums[second:], level, target)
+        return Sums(bits, ctx.prec, sums[:first], sums[first:second], sums[second:], level, target)
 
     @cached_property
     def _landmarks(self) -> tuple[list[Expr], list[Expr]]:
@@ -196,5 +196,5 @@ class Population:
         return total
 
 
-def _hankel(moments: list[arb], degree: int) -> arb_mat:
+def hankel(moments: list[arb], degree: int) -> arb_mat:
     return arb_mat([moments[j : j + degree + 1] for j in range(degree + 1)])

@@ -33,6 +33,8 @@ _AT = (
     rf"[(\[]{GAP}(?P<at>{_POINT})(?P<limit>\^?[-+]|\^\{{[-+]\}})?{GAP}[)\]]"
 )
 _OF_KERNEL = rf"{GAP}\({GAP}[Kk]{GAP}\)"
+# R(K) and μ₂(K) belong to the kernel, whatever part of it a boundary leaves in the window.
+_OF_WHOLE_KERNEL = re.compile(r"[Kw]|[(_{]\s*k(?!a)|k\s*[(^²]")
 _USUAL = ("m''", "f'", "f", "sigma", "mu2", "nu0", "h", "n")
 
 
@@ -136,6 +138,8 @@ class _Reader:
                 "Write (x), or * for a product"
             )
         value = build(match)
+        if _OF_WHOLE_KERNEL.search(match[0]) and str(*value.free_symbols)[:2] in ("mu", "nu"):
+            value = value.xreplace({s: symbol(f"{s.name}_full") for s in value.free_symbols})
         if side := self.side(match.groupdict()):
             value = value.xreplace({s: symbol(f"{s.name}_{side}") for s in value.free_symbols})
         return "value", value ** (notation.number_in(match["power"]) or 1)

@@ -11,13 +11,12 @@ from derive.errors import InputError
 from derive.options import EXPANSION, FIT, FUNCTIONS, KERNEL, NOISE, merged, pairs
 from derive.problem import Problem
 from derive.reading.files import canonical_options
+from derive.reading.parameters import UnknownNameError
 from derive.reading.problems import read_problem
 from derive.reading.source import shown
 from derive.reading.values import read_choice, read_list
 
-TEXT_LENGTH = 300
 EXAMPLE_OPTIONS = ("title", *(o.name for o in FUNCTIONS + KERNEL + FIT + EXPANSION + NOISE))
-_UNUSED = re.compile(r"--(let|assume) names (\w+), which is not in the problem")
 
 Options = Mapping[str, object]
 
@@ -29,9 +28,10 @@ def read_text(options: Options, key: str) -> str:
         return ""
     if isinstance(value, bool) or not isinstance(value, str | int | date):
         raise InputError(f"--{key} must be text, but got {shown(str(value))}. Put it in quotes.")
-    if len(text := str(value).strip()) > TEXT_LENGTH:
+    if len(text := str(value).strip()) > limits.TEXT_LENGTH:
         raise InputError(
-            f"--{key} may have at most {TEXT_LENGTH} characters, but has {len(text)}. Shorten it."
+            f"--{key} may have at most {limits.TEXT_LENGTH} characters, but has {len(text)}. "
+            "Shorten it."
         )
     return text
 
@@ -100,11 +100,10 @@ def _inheriting(shared: Options, own: Options) -> tuple[Problem, set[str]]:
     while True:
         try:
             return read_problem(merged(inherited, own)), dropped
-        except InputError as error:
-            found = _UNUSED.match(str(error))
-            if not found or found[2] in dropped or inherited.get(found[1]) is None:
+        except UnknownNameError as error:
+            key, name = error.key, error.name
+            if name in dropped or inherited.get(key) is None:
                 raise
-            key, name = found.groups()
             dropped.add(name)
             inherited |= {
                 k: _without(k, inherited[k], name) for k in ("let", key) if inherited.get(k)

@@ -68,13 +68,20 @@ def bind(value: object, scope: Scope) -> None:
         scope.bindings[name] = partial(read_number, bound, f"--let {name}", scope)
 
 
-def check_known(names: set[str], known: set[str], label: str) -> None:
-    for name in sorted(names - known):
-        present = ", ".join(sorted(known))
-        raise InputError(
+class UnknownNameError(InputError):
+    """--let or --assume names something that the problem does not have."""
+
+    def __init__(self, label: str, name: str, known: set[str]) -> None:
+        super().__init__(
             f"{label} names {name}, which is not in the problem.{suggestion(name, known)} "
-            f"Its names are {present}."
+            f"Its names are {', '.join(sorted(known))}."
         )
+        self.key, self.name = label.lstrip("-"), name
+
+
+def check_known(names: set[str], known: set[str], label: str) -> None:
+    if unknown := names - known:
+        raise UnknownNameError(label, min(unknown), known)
 
 
 def read_assumptions(value: object, scope: Scope) -> list[Basic]:

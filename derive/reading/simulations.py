@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from sympy import Symbol
 
+from derive import limits
 from derive.errors import InputError
 from derive.problem import N, Problem, X
 from derive.reading.problems import read_problem
 from derive.reading.values import read_integer
 
 REPLICATIONS = 2000
-MOST_REPLICATIONS = 1_000_000
-# Observations drawn, over all replications and bandwidths.
-MOST_DRAWS = 400_000_000
 EXAMPLE = (
     'derive simulate --m "sin(2 pi t)" --f "Beta(2,5)" --kernel epanechnikov --x 0.3 --n 1000 '
     "--h 0.1"
@@ -50,7 +48,7 @@ def read_simulation(options: Mapping[str, object]) -> Request:
     return Request(
         problem,
         read_integer(
-            given.get("replications", REPLICATIONS), "--replications", 2, MOST_REPLICATIONS
+            given.get("replications", REPLICATIONS), "--replications", 2, limits.REPLICATIONS
         ),
         read_integer(given.get("seed", 1), "--seed", 0, 2**64),
     )
@@ -66,8 +64,8 @@ def require_bound(symbols: Collection[Symbol]) -> None:
 
 
 def require_affordable(draws: float) -> None:
-    if draws > MOST_DRAWS:
+    if draws > limits.DRAWS:
         raise InputError(
-            f"A simulation may draw at most {MOST_DRAWS:,} observations inside its windows, but "
+            f"A simulation may draw at most {limits.DRAWS:,} observations inside its windows, but "
             f"this one needs about {float(f'{draws:.2g}'):,.0f}. Lower --replications, --n or --h."
         )

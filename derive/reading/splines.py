@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
+from derive import limits
 from derive.errors import InputError
 from derive.problem import Problem
 from derive.reading.problems import read_problem
 from derive.reading.values import read_integer
 
 DEFAULT_PENALTY = 2
-LARGEST_PENALTY = 4
 
 
 def read_spline(
@@ -21,7 +21,7 @@ def read_spline(
     if clash := [f"--{key}" for key in unsupported if key in given]:
         them = "them" if len(clash) > 1 else "it"
         raise InputError(f"{' and '.join(clash)} cannot be used with {phrase}. Leave {them} out.")
-    penalty = read_integer(given.get("penalty", DEFAULT_PENALTY), "--penalty", 1, LARGEST_PENALTY)
+    penalty = read_integer(given.get("penalty", DEFAULT_PENALTY), "--penalty", 1, limits.PENALTY)
     problem = read_problem(options)
     for name, written in problem.notation.items():
         if written == r"\lambda":

@@ -1,6 +1,7 @@
 """Options that only `derive kernel` and `derive check` have."""
 
 import re
+import unicodedata
 
 from derive import limits
 from derive.errors import InputError
@@ -10,6 +11,7 @@ STANDARD_KERNELS = (
     "gaussian",
 )  # fmt: skip
 NAMES = re.compile(r"\s*[A-Za-z][\w:. -]{2,}(,\s*[A-Za-z][\w:. -]{2,})+")
+REMAINDER = re.compile(r"\+([Oo])(?:_?[pP])?\(h(?:\^|\*\*)?(\d{1,3})?\)")
 DECIMAL = re.compile(r"(?<![\w.])(\d*)\.(\d+)")
 # A decimal with fewer significant digits, such as 0.75, is taken to be exact.
 ROUNDED_DIGITS = 3
@@ -27,6 +29,14 @@ def kernel_list(given: object) -> list[object]:
             f"A table may hold {limits.LIST_LENGTH} kernels, but got {len(found)}. Split it."
         )
     return found
+
+
+def complete_through(claim: str) -> int | None:
+    """The power of h through which a closing O(h^k) or o(h^k) says that nothing is missing."""
+    found = REMAINDER.search(
+        unicodedata.normalize("NFKC", re.sub(r"\\left|\\right|[\s{}$]", "", claim))
+    )
+    return min(int(found[2] or 1) - (found[1] == "O"), limits.ORDER) if found else None
 
 
 def rounding_tolerance(claim: str) -> float:

@@ -99,7 +99,7 @@ class KernelFacts:
 def kernel_facts(problem: Problem) -> KernelFacts:
     window = settle(problem, lambda setting: Window(setting, with_noise=True))
     field, shape = window.field, window.setting.kernel
-    own = _own_constants(field, shape)
+    own = _own_constants(field, shape, "full" if window.inward else "")
     fits, unfitted = [], []
     for degree in problem.degrees:
         try:
@@ -114,11 +114,11 @@ def kernel_facts(problem: Problem) -> KernelFacts:
     return KernelFacts(window, own, efficiency, tuple(fits), tuple(unfitted))
 
 
-def _own_constants(field: Field, shape: KernelShape | None) -> Constants:
+def _own_constants(field: Field, shape: KernelShape | None, qualifier: str = "") -> Constants:
     plain, squared = (
         shape.integrals(field, LINE, 1 + (family == "nu"))
         if shape
-        else GenericIntegrals(field, family, "line", 1)
+        else GenericIntegrals(field, family, "line", 1, qualifier)
         for family in ("mu", "nu")
     )
     return _constants(field, plain.plain, squared.plain(0), 0)

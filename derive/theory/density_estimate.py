@@ -18,11 +18,11 @@ from derive.algebra.series import Power, Series
 from derive.errors import InputError
 from derive.functions.segments import Segment
 from derive.generic import Family, generic
-from derive.problem import Interval, Problem, T, U
+from derive.problem import Interval, Problem, T, U, X
 from derive.theory import sides
 from derive.theory.bias import Bias
 from derive.theory.derivation import Derivation, Fit
-from derive.theory.integrated import Integrated, Integration
+from derive.theory.integrated import GENERIC_INTERVAL, Integrated, Integration
 from derive.theory.mass import with_unit_mass
 from derive.theory.moments import GenericIntegrals, Integrals, KernelIntegrals
 from derive.theory.mse import MseDerivation, MseFit
@@ -206,7 +206,8 @@ class DensityIntegration(Integration):
         self.formulas = {"m": self.problem.density, "f": self.problem.density, "w": self.weight}
 
     def _unbounded_interval(self) -> Interval:
-        return self.problem.support
+        # The symbol x cannot be both a limit and the variable of an integral.
+        return GENERIC_INTERVAL if X in self.problem.support else self.problem.support
 
     def _reproduced_degree(self, degree: int) -> int:
         return -1
@@ -239,7 +240,5 @@ def normal_reference(window: Window) -> Optimum | None:
         sample_size=sp.S.One,
         point=sp.S.Zero,
     )
-    found = DensityIntegration(DensityWindow(Setting(problem, window.field, given.kernel))).of(
-        window.deriv
-    )
+    found = DensityIntegration(DensityWindow(given.interior(problem))).of(window.deriv)
     return found.optimum if isinstance(found, Integrated) else None

@@ -23,7 +23,7 @@ from derive.generic import Generic, generic
 from derive.problem import LINE, Interval, T, X, symbol
 from derive.theory.edges import Edge, Stretch, edges
 from derive.theory.mse import MseFit, fit_windows
-from derive.theory.optimum import NoOptimum, Optimum
+from derive.theory.optimum import NoOptimum, Optimum, written_out
 from derive.theory.setting import Setting
 from derive.theory.window import Window
 
@@ -166,20 +166,17 @@ class Integration:
             if self.interval != GENERIC_INTERVAL
             else []
         )
-        if broken := next((edge for edge in rough if edge.kind == "kink"), None):
-            raise NoOptimumError(
-                f"{interior.window.target_family} is not smooth at {broken.point}, and the bias "
-                f"next to that point adds a term of order {broken.power} in h, against "
-                f"{2 * point.bias_power} from everywhere else; give an --interval that leaves "
-                "it out"
-            )
-        squared_bias = self._square_integral(arranged(interior.bias.leading.coefficient))
+        kinks = [edge for edge in rough if edge.kind == "kink"]
+        squared_bias = (
+            sp.S.Zero
+            if kinks
+            else self._square_integral(arranged(interior.bias.leading.coefficient))
+        )
         if squared_bias == 0:
             raise NoOptimumError(
-                "the leading bias is zero all over the range, so nothing of that order offsets the "
-                "fall in variance as h grows"
+                _without_interior(kinks or rough, point, interior.window.target_family)
             )
-        constant, varying = _split(point.variance)
+        constant, varying = _split(written_out(point.variance))
         variance = constant * self._integral(varying, "the variance")
         if variance == 0:
             raise NoOptimumError(
@@ -195,7 +192,7 @@ class Integration:
             offset=sp.S.Zero, target=None, order=None, variance_order=None, degrees=(degree,),
         )  # fmt: skip
         try:
-            return self._interior_fit(Setting(general, self.field, self.setting.kernel))
+            return self._interior_fit(self.setting.interior(general))
         except InputError:
             raise NoOptimumError(
                 "this degree cannot be fitted at interior points with this kernel"
@@ -275,6 +272,25 @@ class Integration:
             return constant * sp.Integral(varying.xreplace({T: X}), (X, *interval))
         constant = sp.Mul(*(factor for factor in sp.Mul.make_args(constant) if factor.free_symbols))
         return constant * as_float(value / ball(constant, self.field.witness.values))
+
+
+def _without_interior(rough: list[Edge], point: Optimum, name: str) -> str:
+    """Why the integral of the interior bias does not set the bandwidth."""
+    zero = "the leading interior bias is zero all over the range"
+    if not rough:
+        return f"{zero}, so there is nothing of that order to balance the variance against"
+    edge = min(rough, key=lambda edge: edge.power)
+    kink = edge.kind == "kink"
+    cause = f"{name} is not smooth at {edge.point}" if kink else zero
+    if kink and edge.power == 2 * point.bias_power:
+        effect = "the integral of the squared bias diverges there"
+    else:
+        rate = 1 / sp.Rational(edge.power + point.variance_power)
+        effect = (
+            f"the bias next to {edge.point} outweighs the rest, and makes the best bandwidth "
+            f"shrink like n^(-{rate})"
+        )
+    return f"{cause}, so {effect}" + "; give an --interval that leaves it out" * kink
 
 
 def overall_optimum(integration: Integration | None, fit: MseFit) -> Integrated | NoOptimum:

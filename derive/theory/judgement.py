@@ -9,6 +9,7 @@ import sympy as sp
 from sympy import Basic, Expr
 
 from derive.errors import InputError
+from derive.generic import Generic
 from derive.problem import LINE, N, Problem
 from derive.theory.derivation import Derivation, Fit, derive_bias
 from derive.theory.expansion import Expansion, Term
@@ -48,7 +49,7 @@ def _windows(derivation: Derivation | MseDerivation) -> tuple[Window, ...]:
 
 
 def try_claim(problem: Problem, claim: Claim) -> Trial:
-    trial = _trial(problem, claim)
+    trial = _in_every_case(problem, _trial(problem, claim))
     generic = (problem.regression, problem.density) == (None, None)
     if not (trial.windows[0].inward and generic and not problem.discontinuity):
         return trial
@@ -64,6 +65,39 @@ def try_claim(problem: Problem, claim: Claim) -> Trial:
     return replace(trial, judgements=tuple(judgements))
 
 
+def _in_every_case(problem: Problem, trial: Trial) -> Trial:
+    """Where reading the claim took a sign for granted, as |m″| does, try the other sign too."""
+    for condition in trial.windows[0].field.witness.conditions:
+        positive = {s for s in condition.free_symbols if _always_positive(s)}
+        if (
+            condition in trial.conditions
+            or condition.rel_op == "!="
+            or positive == condition.free_symbols
+        ):
+            continue
+        other = (sp.Lt if ">" in condition.rel_op else sp.Gt)(*condition.args)
+        assumptions = (*problem.assumptions, other, *(sp.Gt(s, 0) for s in positive))
+        try:
+            retrial = _trial(replace(problem, assumptions=assumptions), trial.claim)
+        except InputError:
+            continue
+        wrong = {j.degree for j in retrial.judgements if not j.ruling.correct}
+        judgements = (
+            replace(j, ruling=Ruling((Finding("case", claimed=other),)))
+            if j.degree in wrong and j.ruling.correct
+            else j
+            for j in trial.judgements
+        )
+        trial = replace(trial, judgements=tuple(judgements))
+    return trial
+
+
+def _always_positive(symbol: Basic) -> bool:
+    if not isinstance(symbol, Generic):
+        return symbol == N
+    return symbol.order == 0 and symbol.family != "m" if symbol.varies else symbol.order % 2 == 0
+
+
 def _derived(problem: Problem, claim: Claim) -> Derivation | MseDerivation:
     plain = claim.quantity == "bias" and not problem.discontinuity
     return derive_bias(problem) if plain else derive_mse(problem)
@@ -77,17 +111,17 @@ def _truths(derivation: Derivation | MseDerivation, claim: Claim) -> list[Expans
 
 def _trial(problem: Problem, claim: Claim) -> Trial:
     derivation = _derived(problem, claim)
+    # Taken now, since reading the claim may record conditions of its own.
+    held = dict.fromkeys(c for fit in derivation.fits for c in fit.conditions)
     if claim.quantity != "bandwidth":
         derivation = _far_enough(problem, claim, derivation)
     windows = _windows(derivation)
     field = windows[0].field
-    # Taken now, since reading the claim may record conditions of its own.
-    held = dict.fromkeys(c for fit in derivation.fits for c in fit.conditions)
     formula = _value(claim, derivation)
     judgements = []
     fits: Sequence[Fit | MseFit] = derivation.fits
     for fit, truth in zip(fits, _truths(derivation, claim), strict=True):
-        referee = Referee(field, claim.tolerance)
+        referee = Referee(windows[0], claim.tolerance)
         if claim.quantity == "bandwidth" and isinstance(fit, MseFit):
             best = fit.pointwise
             ruling = (
@@ -125,6 +159,7 @@ def _far_enough(
 ) -> Derivation | MseDerivation:
     """The truth through the highest power that the claim speaks of, and at least its own first."""
     _, top = claimed_series(_value(claim, derivation), _windows(derivation)[0].field)
+    top = top if claim.complete_through is None else max(top, claim.complete_through)
     reached = [truth.through for truth in _truths(derivation, claim)]
     if top <= min(reached):
         return derivation

@@ -34,7 +34,7 @@ def with_unit_mass(setting: Setting) -> Setting:
     except QuadratureError:
         raise InputError(
             f"A variance needs a density of finite mass, but the integral of {density} over {span} "
-            "does not converge. Give a bounded --support, such as --support 0,1."
+            "diverges, or cannot be computed. Give a bounded --support, such as --support 0,1."
         ) from None
     if closed is None and value.contains(1):
         return setting

@@ -14,6 +14,7 @@ import sympy as sp
 from sympy import Expr
 
 from derive.algebra.element import Element
+from derive.algebra.export import to_sympy
 from derive.algebra.field import Field
 from derive.algebra.integrals import DivergentError, PowerIntegrals
 from derive.algebra.series import Power, plain
@@ -23,6 +24,9 @@ from derive.functions.witness import NotRealError
 from derive.generic import generic
 from derive.problem import LINE, Interval, U
 
+# A moment made of more irrational constants than this is kept whole: multiplied out, such moments
+# swell and simplify nothing.
+MOST_CONSTANTS = 3
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -132,7 +136,11 @@ class KernelIntegrals:
             else self.field.zero
         )
         left = right if self._even else self.distant(j, sp.S.Zero, -1)
-        return self.field.clean(right + left * (-1) ** j)
+        moment = self.field.clean(right + left * (-1) ** j)
+        ring = self.field.ring
+        if sum(g not in ring.free for _, g in ring.used(moment.numerator)) > MOST_CONSTANTS:
+            return self.field.generator(to_sympy(moment))
+        return moment
 
 
 class GenericIntegrals:
@@ -148,13 +156,15 @@ class GenericIntegrals:
         family: Literal["mu", "nu"],
         region: Literal["line", "half", "boundary", "mirror"],
         sign: int,
+        qualifier: str = "",
     ) -> None:
         self.field, self._family, self._region, self._sign = field, family, region, sign
+        self._qualifier = qualifier
 
     def _symbol(self, order: Power, qualifier: str = "") -> Element:
         if (self._family, order) == ("mu", 0) and self._region in ("line", "half"):
             return self.field.one
-        return self.field.generator(generic(self._family, order, qualifier))
+        return self.field.generator(generic(self._family, order, qualifier or self._qualifier))
 
     def plain(self, j: int) -> Element:
         if self._region == "half":

@@ -7,11 +7,38 @@ import sympy as sp
 from flint import arb
 from sympy import Expr
 
-from derive.algebra.export import arranged
+from derive.algebra.element import Element
+from derive.algebra.export import arranged, fits_page, to_sympy, to_text
+from derive.algebra.ring import plain_text
 from derive.algebra.series import Power
 from derive.functions.balls import as_float, rational, value_of
 from derive.problem import N
 from derive.theory.expansion import Expansion
+
+
+class Long(sp.Dummy):
+    """Stands for a coefficient that is too long for SymPy to raise to powers and print quickly."""
+
+    value: Element
+
+
+def _held(value: Element, name: str) -> Expr:
+    if fits_page(value):
+        return arranged(value)
+    symbol = Long(name)
+    symbol.value = value
+    return symbol
+
+
+def written_out(expr: Expr) -> Expr:
+    return expr.xreplace({symbol: to_sympy(symbol.value) for symbol in expr.atoms(Long)})
+
+
+def formula_text(expr: Expr) -> str:
+    text = plain_text(expr)
+    for symbol in expr.atoms(Long):
+        text = text.replace(str(symbol), f"({to_text(symbol.value)})")
+    return text
 
 
 @dataclass(frozen=True)
@@ -23,6 +50,10 @@ class Optimum:
     variance: Expr
     variance_power: Power
     sample_size: Expr
+
+    @property
+    def long(self) -> set[Long]:
+        return sp.Tuple(self.squared_bias, self.variance).atoms(Long)
 
     @property
     def root(self) -> Expr:
@@ -78,9 +109,14 @@ def _kept(base: Expr, power: Expr) -> Expr:
 
 @dataclass(frozen=True)
 class NoOptimum:
-    """`reason` is a clause of plain text."""
+    """`reason` is a clause of plain text. Any options to try follow its semicolon."""
 
     reason: str
+
+    @property
+    def cause(self) -> str:
+        cause, _, rest = self.reason.partition("; ")
+        return cause if "--" in rest else self.reason
 
 
 def pointwise_optimum(
@@ -89,8 +125,9 @@ def pointwise_optimum(
     if bias.leading is None:
         if bias.exact:
             return NoOptimum(
-                "the bias is exactly zero, so nothing offsets the fall in variance as h grows, and "
-                "no finite bandwidth is best"
+                "the bias is exactly zero for every small bandwidth, so there is nothing to "
+                "balance "
+                "the variance against, and no finite optimum"
             )
         return NoOptimum(
             f"the bias is zero through order {bias.through} in h, so there is no term to balance "
@@ -98,7 +135,7 @@ def pointwise_optimum(
         )
     if bias.leading.power <= 0:
         return NoOptimum(
-            "the bias does not shrink with h, so no bandwidth gives a consistent estimate"
+            "the leading bias does not shrink with the bandwidth, so the estimate is not consistent"
         )
     if variance.leading is None and not variance.exact:
         return NoOptimum(
@@ -110,9 +147,9 @@ def pointwise_optimum(
             "the variance does not grow as h shrinks, so the error is least as h tends to 0"
         )
     return Optimum(
-        arranged(bias.leading.coefficient) ** 2,
+        _held(bias.leading.coefficient, "long_bias") ** 2,
         bias.leading.power,
-        arranged(variance.leading.coefficient),
+        _held(variance.leading.coefficient, "long_variance"),
         -variance.leading.power,
         sample_size,
     )

@@ -15,10 +15,10 @@ from derive.algebra.series import Power, Series
 from derive.algebra.taylor import NoSeriesError, Ray
 from derive.errors import InputError
 from derive.functions.balls import resolve
-from derive.generic import Generic
-from derive.problem import H, N, X
+from derive.generic import Generic, generic
+from derive.problem import LINE, H, N, X
 from derive.theory.expansion import Expansion
-from derive.theory.optimum import Optimum, raised
+from derive.theory.optimum import Optimum, raised, written_out
 from derive.theory.sides import SIDE_NAMES
 from derive.theory.window import Piece, Window
 
@@ -32,17 +32,20 @@ class Claim:
     formula: Expr
     quantity: Quantity
     tolerance: float = 0.0
+    # The power of h through which a stated remainder says that no term is missing.
+    complete_through: int | None = None
 
 
 @dataclass(frozen=True)
 class Finding:
     """One fault. `right` and `claimed` are whole terms, with their powers of h or n.
 
-    A `factor` finding has the right term as `factor` times the claimed one.
+    A `factor` finding has the right term as `factor` times the claimed one. A `case` finding has as
+    `claimed` a condition under which the claim fails.
     """
 
     kind: Literal[
-        "missing", "extra", "factor", "coefficient", "long", "rate", "sign", "nonexistent"
+        "missing", "extra", "factor", "coefficient", "long", "rate", "sign", "nonexistent", "case"
     ]
     right: Expr = sp.S.Zero
     claimed: Expr = sp.S.Zero
@@ -70,7 +73,9 @@ def in_terms_of(claim: Expr, windows: tuple[Window, ...]) -> Expr:
 
 def _value(symbol: Generic, windows: tuple[Window, ...]) -> Element:
     field, order = windows[0].field, int(symbol.order)
-    if symbol.family in ("mu", "nu"):
+    if symbol.qualifier == "full" and windows[0].inward:
+        return _whole_moment(symbol, windows[0])
+    if not symbol.varies:
         pieces = windows[0].pieces
         moments = (p.moment if symbol.family == "mu" else p.squared_moment for p in pieces)
         return field.total(moment((order, 0)) for moment in moments)
@@ -88,6 +93,17 @@ def _value(symbol: Generic, windows: tuple[Window, ...]) -> Element:
             f"from side to side. Write {name}_left or {name}_right, or put the number in."
         )
     return first
+
+
+def _whole_moment(symbol: Generic, window: Window) -> Element:
+    field, shape, order = window.field, window.setting.kernel, int(symbol.order)
+    if shape:
+        return shape.integrals(field, LINE, 1 + (symbol.family == "nu")).plain(order)
+    if order % 2 or symbol.name == "mu0_full":
+        return field.number(int(order == 0))
+    if window.setting.problem.offset == 0:
+        return field.generator(generic(symbol.family, order)) * 2
+    return field.generator(symbol)
 
 
 def _derivative(symbol: Generic, window: Window, piece: Piece) -> Element | None:
@@ -121,8 +137,11 @@ def claimed_series(formula: Expr, field: Field) -> tuple[Series, Power]:
 
 
 class Referee:
-    def __init__(self, field: Field, tolerance: float) -> None:
-        self.field, self.tolerance = field, tolerance
+    def __init__(self, window: Window, tolerance: float) -> None:
+        self.field, self.tolerance = window.field, tolerance
+        # At the very end of the support, half of a symmetric kernel's mass is in the window.
+        halved = window.inward and window.setting.problem.offset == 0
+        self._known = {generic("mu", 0): sp.S.Half} if halved else {}
         self._rounded = False
 
     def series(self, claimed: Series, truth: Expansion, unit: Expr = sp.S.One) -> Ruling:
@@ -189,6 +208,10 @@ class Referee:
         return Finding("factor" if simple else "coefficient", next(terms), next(terms), factor)
 
     def _agree(self, right: Element, given: Element, slack: float = 1) -> bool:
+        if self._known.keys() & (free_symbols(right) | free_symbols(given)):
+            right, given = (
+                self.field.convert(to_sympy(v).xreplace(self._known)) for v in (right, given)
+            )
         if self.field.is_zero(right - given):
             return True
         if not (self.tolerance and right and given) or free_symbols(ratio := given / right):
@@ -207,7 +230,7 @@ class Referee:
         field, power = self.field, 1 / truth.root
         if field.witness.peek(formula) <= 0:
             return Ruling((Finding("sign", truth.bandwidth, formula),))
-        right = field.convert(truth.radicand**power.q)
+        right = field.convert(written_out(truth.radicand) ** power.q)
         given = field.convert(sp.powdenest(formula**power.p, force=False))
         if self._agree(right, given, power.p):
             return Ruling((), self._rounded)

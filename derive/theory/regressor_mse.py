@@ -15,7 +15,7 @@ from derive.functions.segments import inner_point
 from derive.functions.witness import Witness
 from derive.problem import Problem
 from derive.theory.mse import MseDerivation, MseFit, fit_windows
-from derive.theory.optimum import NoOptimum, Optimum, raised
+from derive.theory.optimum import NoOptimum, Optimum, raised, written_out
 from derive.theory.regressors import RegressorWindow
 from derive.theory.setting import Setting, settle
 
@@ -114,7 +114,7 @@ def best_bandwidths(fit: MseFit) -> tuple[Optimum, ...] | NoOptimum:
             "cancelled, or one bandwidth made large, at no cost of this order"
         )
     d = len(ratios)
-    variance = common.variance.xreplace(dict.fromkeys(ratios, sp.S.One))
+    variance = written_out(common.variance).xreplace(dict.fromkeys(ratios, sp.S.One))
     # In terms of h_i alone: h_j = h_i·√(b_i/b_j).
     return tuple(
         replace(

@@ -35,6 +35,14 @@ class Setting:
     kernel: KernelShape | None
     # What f was divided by to give it mass 1.
     given_mass: Expr = sp.S.One
+    # "full" in an interior fit that is shown beside one at a boundary, whose moments differ.
+    qualifier: str = ""
+
+    def interior(self, problem: Problem) -> "Setting":
+        """For a problem at an interior point that shares this one's kernel."""
+        return Setting(
+            problem, self.field, self.kernel, qualifier="full" if self.problem.boundary else ""
+        )
 
 
 def settle(problem: Problem, build: Callable[[Setting], Built]) -> Built:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import factorial
 
-import sympy as sp
 from flint import arb, ctx
 from sympy import Expr
 
@@ -18,7 +17,7 @@ from derive.functions.balls import ball, function
 from derive.functions.branches import SWITCHING
 from derive.functions.witness import NotRealError
 from derive.generic import Family, generic
-from derive.problem import T, U
+from derive.problem import T
 from derive.theory.setting import FinalError, Setting
 
 SIDE_NAMES = {1: "right", -1: "left"}
@@ -145,27 +144,6 @@ def require_bounded(setting: Setting, family: Family, local: Local) -> None:
             f"{FUNCTION_NAMES[family]} must be bounded near x, but it blows up like the power "
             f"{pole[0]} of the distance from x = {setting.problem.point}. Move x."
         )
-
-
-def require_tame_tails(setting: Setting) -> None:
-    """A kernel that never ends must outweigh m·f far from the point."""
-    problem, shape = setting.problem, setting.kernel
-    if shape is None or shape.compact or (problem.regression, problem.density) == (None, None):
-        return
-    values = setting.field.witness.values
-    growth = [sp.S.One if f is None else f for f in (problem.regression, problem.density)]
-    with ctx.workprec(600):
-        regression, density = (function(formula, [T], values) for formula in growth)
-        kernel = function(shape.kernel.formula, [U], values)
-        for side, end, reach in zip((-1, 1), problem.support, shape.kernel.support, strict=True):
-            far = [side * arb(2) ** power for power in (24, 32)]
-            sizes = (t * (abs(regression(t)) + 1) * density(t) * kernel(1024 * t) for t in far)
-            if end.is_infinite and reach.is_infinite and all(abs(size) > 1 for size in sizes):
-                raise InputError(
-                    f"The kernel must die away faster than m·f grows, but with m·f = "
-                    f"{sp.Mul(*growth)} the integrals diverge at every bandwidth. Give a finite "
-                    "--support, or a kernel of bounded support."
-                )
 
 
 @dataclass(frozen=True)

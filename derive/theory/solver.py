@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from derive import limits
 from derive.algebra.element import Element
 from derive.algebra.export import arranged
 from derive.algebra.matrices import SingularError, inverse
@@ -21,7 +22,13 @@ class Weights:
         self._rows = self._inverse[window.deriv : window.deriv + 1]
 
     def _leading_inverse(self) -> list[list[Element]]:
-        window = self.window
+        window, most = self.window, limits.GENERIC_BOUNDARY_DEGREE
+        lopsided = window.inward or not (window.whole or window.has_ordinary_design)
+        if window.setting.kernel is None and lopsided and self.degree > most:
+            raise InputError(
+                f"With a generic kernel at a boundary the degree may be at most {most}, but it is "
+                f"{self.degree}. Name a kernel with --kernel."
+            )
         entry = cache(lambda monomial: window.moment_integral(monomial).at(0))
         try:
             return inverse(
@@ -80,6 +87,13 @@ class Weights:
 
 
 def _singular(window: Window, degree: int) -> InputError:
+    if window.dimension == 1 and not any(
+        window.moment_integral((j, 0)).at(0) for j in range(2 * degree + 1)
+    ):
+        return InputError(
+            "The window must hold observations, but the kernel gives no weight to the side of x "
+            "on which they lie. Use a kernel with weight on that side."
+        )
     return InputError(
         f"A fit of degree {degree} needs a regular moment matrix, but {_cause(window, degree)}, so "
         "the leading moment matrix is singular. Use another degree or a non-negative kernel."
@@ -92,8 +106,6 @@ def _cause(window: Window, degree: int) -> str:
     moments = [
         window.field.clean(window.moment_integral((j, 0)).at(0)) for j in range(2 * degree + 1)
     ]
-    if not any(moments):
-        return "the kernel gives no weight to the side on which the observations lie"
     if window.symmetric and degree and not window.vanishing and not moments[2]:
         return "μ₂ = 0"
     return f"the moments 0 to {2 * degree} are {', '.join(str(arranged(m)) for m in moments)}"

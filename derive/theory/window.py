@@ -23,6 +23,7 @@ from derive.theory import sides
 from derive.theory.moments import GenericIntegrals, Integrals, piece_moments
 from derive.theory.setting import Setting
 from derive.theory.sides import SIDE_NAMES, Local
+from derive.theory.tails import tail_notes
 
 # (j, r) stands for u^j·v^r, where v is the piece's own coordinate.
 Monomial = tuple[Power, ...]
@@ -72,7 +73,6 @@ class Window:
                 f"--offset needs x at an end of the support, but x = {problem.point} is inside it. "
                 "Give --support with x as an end, or add --boundary."
             )
-        sides.require_tame_tails(setting)
         local: dict[Family, dict[int, Local]] = {"f": density, "m": self._expand("m", density)}
         if with_noise:
             local["s"] = self._expand("s", density)
@@ -132,7 +132,8 @@ class Window:
         """The setting, with its problem saying where the point lies and what the target is."""
         problem = self.setting.problem
         boundary = SIDE_NAMES.get(-self.inward)
-        problem = replace(problem, boundary=boundary, target=self.estimand.source)  # type: ignore[arg-type]
+        notes = tuple(dict.fromkeys((*problem.notes, *tail_notes(self.setting))))
+        problem = replace(problem, boundary=boundary, target=self.estimand.source, notes=notes)  # type: ignore[arg-type]
         return replace(self.setting, problem=problem)
 
     def _normalised(self, density: dict[int, Local]) -> tuple[Power, Element, dict[int, Series]]:
@@ -173,11 +174,18 @@ class Window:
         kind: Literal["line", "half", "boundary", "mirror"] = "line" if self.whole else "half"
         if self.inward:
             kind = "mirror" if self.only_side == -1 else "boundary"
-        return GenericIntegrals(self.field, "mu" if power == 1 else "nu", kind, side)
+        return GenericIntegrals(
+            self.field, "mu" if power == 1 else "nu", kind, side, self.setting.qualifier
+        )
 
     @property
     def compact(self) -> bool:
         return self.setting.kernel is None or self.setting.kernel.compact
+
+    @property
+    def has_ordinary_design(self) -> bool:
+        """Whether f is positive and continuous at x, so that a flat design is its first guess."""
+        return not self.vanishing and all(p.density[0].as_fraction() == 1 for p in self.pieces)
 
     def regular(self, family: Family) -> bool:
         """Whether this function has one Taylor series all over the window."""

@@ -13,7 +13,6 @@ from derive.theory.integrated import CENTRAL_SHARE, GENERIC_INTERVAL, Integrated
 from derive.theory.mse import MseFit
 from derive.theory.optimum import NoOptimum, Optimum
 from derive.theory.working import Working
-from derive.writing.cancellation import has_ordinary_design
 from derive.writing.formulas import (
     bounded_tex,
     h_to,
@@ -44,7 +43,12 @@ def approximate_tex(expr: Expr, rate: Expr = sp.S.Zero) -> str | None:
 def value_rows(name: str, expr: Expr, rate: Expr = sp.S.Zero) -> list[Row]:
     decimal = approximate_tex(expr, rate)
     rows = [Row(name, bounded_tex(expr), r"\approx" if expr.has(sp.Float) else "=")]
-    return rows + ([Row("", decimal, r"\approx")] if decimal and decimal != rows[0].right else [])
+    exact = expr.is_Rational and decimal and "times" not in decimal and sp.Rational(decimal) == expr
+    return rows + (
+        [Row("", decimal, "=" if exact else r"\approx")]
+        if decimal and decimal != rows[0].right
+        else []
+    )
 
 
 def criterion_tex(optimum: Optimum) -> str:
@@ -70,15 +74,25 @@ def optimum_rows(fit: MseFit, optimum: Optimum, overall: bool = False) -> list[R
     ]
 
 
-def no_optimum(fit: MseFit, absent: NoOptimum, overall: bool = False) -> Paragraph:
-    kind = "global" if overall else "pointwise"
+def no_optimum(
+    fit: MseFit, absent: NoOptimum, overall: bool = False, advice: bool = False
+) -> Paragraph:
+    """`advice` keeps the options to try, which belong on a terminal and not on a page."""
+    kind, name = "global" if overall else "pointwise", Terms(fit.window).name(fit.degree)
+    reason = absent.reason if advice else absent.cause
     return Paragraph(
-        (
-            Text(
-                f"There is no best {kind} bandwidth for the {Terms(fit.window).name(fit.degree)}: "
-                f"{absent.reason}."
-            ),
-        )
+        (Text(f"The expansion gives no best {kind} bandwidth for the {name}: {reason}."),)
+    )
+
+
+def overreach_sentence(fit: MseFit) -> str:
+    if not fit.overreaches:
+        return ""
+    return (
+        f"At this $n$ the {Terms(fit.window).adjective(fit.degree)} window reaches past an end of "
+        "the support, "
+        "which the expansion does not allow for, so this bandwidth and its error are only a rough "
+        "guide."
     )
 
 
@@ -94,11 +108,11 @@ def pointwise(fit: MseFit, working: Working | None) -> list[Block]:
         working
         and working.power == optimum.bias_power
         and working.design
-        and has_ordinary_design(fit.window)
+        and fit.window.has_ordinary_design
     )
     steps = [_split_tex(working)] if working and split else []
     rows = optimum_rows(fit, optimum)
-    if optimum.squared_bias.free_symbols and len(rows[0].right) > LONG_FORMULA:
+    if optimum.long or (optimum.squared_bias.free_symbols and len(rows[0].right) > LONG_FORMULA):
         rows = optimum_rows(fit, replace(letters, sample_size=optimum.sample_size))
     result = display(*rows, label=f"bandwidth-{fit.degree}")
     return [
@@ -122,7 +136,8 @@ def pointwise(fit: MseFit, working: Working | None) -> list[Block]:
         ),
         say(_rates(optimum), _design_effect(working, optimum) if working and split else ""),
         Callout(
-            spans(f"{capitalised(Terms(fit.window).adjective(fit.degree))} bandwidth"), (result,)
+            spans(f"{capitalised(Terms(fit.window).adjective(fit.degree))} bandwidth"),
+            (result, *map(say, filter(None, [overreach_sentence(fit)]))),
         ),
     ]
 
@@ -170,9 +185,8 @@ def range_sentence(integration: Integration) -> str:
     )
     if integration.central:
         span += (
-            f", which holds the central {CENTRAL_SHARE:.0%} of the design; over its whole "
-            "unbounded "
-            "support, the variance weighted by $f$ would in general diverge"
+            f", which holds about the central {CENTRAL_SHARE:.0%} of the design; over its whole "
+            "unbounded support, the variance weighted by $f$ would in general diverge"
         )
     elif integration.interval == GENERIC_INTERVAL:
         span = f"any bounded interval {span} inside the support"
@@ -243,7 +257,6 @@ def edge_sentence(fit: MseFit, found: Integrated) -> str:
     )
     return (
         f"The {Terms(fit.window).adjective(fit.degree)} global bandwidth ignores the {kind}. Its "
-        "share of the error, "
-        f"next to {points}, "
-        f"{effect}. An `--interval` away from there avoids it."
+        f"share of the error, next to {points}, {effect}. An interval that stays away from there "
+        "avoids it."
     )

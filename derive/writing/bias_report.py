@@ -96,6 +96,7 @@ def summary(derivation: Derivation, evidence: Evidence) -> Document:
             *on_one_line([row for fit in derivation.fits for row in cancellation.result_rows(fit)])
         ),
     ]
+    blocks += statement.cut_moments(derivation.window)
     remarks = [cancellation.remainder_sentence(fit) for fit in derivation.fits]
     remarks.append(statement.conditions_sentence(all_conditions(derivation), problem))
     blocks += [say(*remarks)] if any(remarks) else []

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from derive.document import Block, Callout, Paragraph, Row, Text
 from derive.theory.derivation import Fit, Unfitted
 from derive.theory.exhibit import Shown, values_in
-from derive.theory.window import Window
 from derive.theory.working import Contribution, Working
-from derive.writing.equations import values_sentence
+from derive.writing.equations import divisor_tex, values_sentence
 from derive.writing.formulas import (
     expansion_tex,
     power_tex,
@@ -102,7 +101,7 @@ def solution(shown: Shown) -> list[Block]:
 def _origin_of_design_term(working: Working) -> str:
     window = working.fit.solution.window
     if not (
-        window.symmetric and working.design and working.power == 2 and has_ordinary_design(window)
+        window.symmetric and working.design and working.power == 2 and window.has_ordinary_design
     ):
         return ""
     return (
@@ -119,17 +118,16 @@ def in_brief(shown: Shown) -> list[Block]:
     if not own.cancelled:
         return [say(f"{capitalised(name)} fit:", design_verdict(shown))]
     both = shown.both if own.fit.degree == 1 else [own]
-    scaled = ", with $f$ scaled to $f(x) = 1$," if is_rescaled(own.fit.solution.window) else ""
+    divisor = divisor_tex(own.fit.solution.window)
+    scaled = {None: "", "f(x)": ", with $f$ scaled to $f(x) = 1$,"}.get(
+        divisor, f", with $f$ divided by ${divisor}$,"
+    )
+    cofactors = " for the cofactors $C_{j}$ of the normal equations" if own.fit.degree > 1 else ""
     return [
-        say(f"The numerator of the {name} fit{scaled} is ${_names(own)[1]}$, where"),
+        say(f"The numerator of the {name} fit{scaled} is ${_names(own)[1]}${cofactors}, where"),
         display(*product_rows(both)),
         say(design_verdict(shown)),
     ]
-
-
-def is_rescaled(window: Window) -> bool:
-    concrete = window.setting.problem.density is not None
-    return concrete and has_ordinary_design(window) and window.scale.as_fraction() != 1
 
 
 def design_verdict(shown: Shown) -> str:
@@ -151,7 +149,7 @@ def design_verdict(shown: Shown) -> str:
             f"{'the density gradient' if gradient else 'the derivatives of $f$'}."
         )
         sentences.append(f"The marked terms cancel{_why(own)}.{among if design else ''}")
-    if not has_ordinary_design(window):
+    if not window.has_ordinary_design:
         return " ".join(
             [
                 *sentences,
@@ -186,15 +184,12 @@ def _why(working: Working) -> str:
     return ""
 
 
-def has_ordinary_design(window: Window) -> bool:
-    """Whether f is positive and continuous at x, so that a flat design is its first guess."""
-    return not window.vanishing and all(p.density[0].as_fraction() == 1 for p in window.pieces)
-
-
 def _never_there(shown: Shown, order: str) -> str:
     own = shown.own
     window = own.fit.solution.window
     slope = window.deriv + 1
+    if not own.total and not window.regular("m"):
+        return f"No term is left {order}."
     if own.power + window.deriv <= slope or not window.regular("m"):
         return f"The derivatives of $f$ do not enter {order}."
     causes = []
@@ -203,7 +198,10 @@ def _never_there(shown: Shown, order: str) -> str:
     if window.field.is_zero(window.pieces[0].regression.at(slope)):
         causes.append(f"${primed('m', slope)}(x) = 0$")
     if causes:
-        return f"Here the density-gradient term is zero all along, because {' and '.join(causes)}."
+        return (
+            f"Here the density-gradient term {order} is zero all along, because "
+            f"{' and '.join(causes)}."
+        )
     return f"No design term is left {order}."
 
 

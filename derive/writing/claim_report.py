@@ -11,26 +11,28 @@ from derive.theory.referee import Finding
 from derive.writing import bandwidth, cancellation, checking, statement
 from derive.writing.formulas import bounded_tex, expansion_tex, listed
 from derive.writing.pages import finished
-from derive.writing.printer import as_typed
+from derive.writing.printer import as_typed, inline, tex
 from derive.writing.prose import display, fit_name, heading, say, spans
 from derive.writing.terms import Terms
 
 HINTS = {
     "curvature": "The claim is the curvature term alone: it leaves out the design term.",
-    "interior": "The claim is the formula for an interior point. At the boundary the constants "
+    "interior": "As typed, it is the formula for an interior point. At the boundary the constants "
     "differ.",
 }
 
 
 def finding_sentence(finding: Finding) -> str:
+    if finding.kind == "case":
+        return f"It fails where ${inline(finding.claimed)}$."
     right, claimed, factor = (
         bounded_tex(part) for part in (finding.right, finding.claimed, finding.factor)
     )
     if finding.kind == "factor":
         name = " = R(K)" if finding.factor == generic("nu", 0) else ""
         return (
-            f"Off by the factor ${factor}{name}$: the claim has ${claimed}$ where ${right}$ is "
-            "right."
+            f"Off by a factor: ${claimed}$ must be multiplied by ${factor}{name}$, to give "
+            f"${right}$."
         )
     return {
         "missing": f"Missing: ${right}$.",
@@ -82,12 +84,13 @@ def truth_rows(judgement: Judgement, trial: Trial) -> list[Row]:
 
 
 def verdict(trial: Trial) -> list[Block]:
-    claimed = as_typed(trial.claim.formula)
+    claimed = (as_typed if trial.claim.tolerance else tex)(trial.claim.formula)
     rows = [Row(r"\text{claim}", claimed)]
     if trial.in_problem != trial.claim.formula:
         rows.append(Row("", bounded_tex(trial.in_problem)))
     blocks: list[Block] = [
         display(*rows),
+        *statement.cut_moments(trial.windows[0], always=True),
         Callout(spans("Verdict"), (say(verdict_sentence(trial)),)),
     ]
     for judgement in trial.judgements:

@@ -9,7 +9,6 @@ from derive.functions.balls import midpoint_sign
 from derive.theory.exhibit import Shown
 from derive.theory.window import Window
 from derive.theory.working import Working
-from derive.writing.cancellation import has_ordinary_design
 from derive.writing.formulas import h_to, listed, numeric_value, power_tex, term_tex
 from derive.writing.printer import inline
 from derive.writing.prose import capitalised, display, fit_name, say, spans
@@ -31,7 +30,7 @@ def known_sign(value: Element, window: Window) -> int | None:
 def split(shown: Sequence[Shown]) -> list[Block]:
     workings = [one.own for one in shown]
     window = workings[0].fit.solution.window
-    if not has_ordinary_design(window):
+    if not window.has_ordinary_design:
         return []
     bends = window.regular("m") and all(w.power + window.deriv >= 2 for w in workings)
     first = "curvature" if bends else "shape"
@@ -66,7 +65,7 @@ def interpretation(shown: Sequence[Shown]) -> list[Block]:
     workings = {one.own.fit.degree: one.own for one in shown}
     window = shown[0].own.fit.solution.window
     shape = window.setting.kernel
-    plain = window.regular("m") and has_ordinary_design(window) and (not shape or shape.nonnegative)
+    plain = window.regular("m") and window.has_ordinary_design and (not shape or shape.nonnegative)
     average = workings.get(0) if plain else None
     paragraphs = [_orders(list(workings.values()), window)]
     if average and window.symmetric and average.power == 2:

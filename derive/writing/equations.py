@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import sympy as sp
-
 from derive.algebra.element import Element
 from derive.algebra.export import arranged, fits_page
 from derive.document import Block, Row
@@ -13,7 +11,7 @@ from derive.theory.exhibit import Shown, values_in
 from derive.theory.expansion import Expansion, Term
 from derive.theory.window import Window
 from derive.theory.working import Working, taylor_terms
-from derive.writing.formulas import expansion_tex, maths_list, value_tex
+from derive.writing.formulas import expansion_tex, h_to, maths_list, value_tex
 from derive.writing.printer import inline
 from derive.writing.prose import chain, compactly, display, say
 from derive.writing.terms import Terms
@@ -58,37 +56,44 @@ def _deepest(shown: Sequence[Shown]) -> Shown:
     return max(shown, key=lambda one: (one.own.power, one.own.fit.degree))
 
 
-def scale_sentence(window: Window, has_general: bool) -> str:
-    if window.setting.problem.density is None:
-        return ""
-    if window.vanishing or any(piece.density[0].as_fraction() != 1 for piece in window.pieces):
-        factor = inline.product(
-            sp.Symbol("h", real=True) ** sp.Rational(window.vanishing), arranged(window.scale)
-        )
-        if factor == "1":
-            return ""
-        shown = f"${factor}$" if fits_page(window.scale) else "its leading factor"
-        return (
-            "A constant factor in $f$ cancels from [[normal]], so from here on $f$ is divided by "
-            f"{shown}."
-        )
-    if window.scale.as_fraction() == 1:
-        return ""
-    where = "wherever values are put in" if has_general else "from here on"
+def divisor_tex(window: Window) -> str | None:
+    """What a concrete f is divided by in the steps."""
+    if window.setting.problem.density is None or (window.scale.as_fraction(), window.vanishing) == (
+        1,
+        0,
+    ):
+        return None
+    if window.has_ordinary_design:
+        return "f(x)"
     return (
-        f"A constant factor in $f$ cancels from [[normal]], so {where} $f$ is scaled to $f(x) = 1$."
+        inline.product(h_to(window.vanishing), arranged(window.scale))
+        if fits_page(window.scale)
+        else "f_{*}"
     )
+
+
+def scale_sentence(window: Window, has_general: bool) -> str:
+    divisor, cause = divisor_tex(window), "A constant factor in $f$ cancels from [[normal]], so"
+    if divisor is None:
+        return ""
+    if has_general:
+        return f"{cause} wherever values are put in, $f$ is scaled to $f(x) = 1$."
+    leading = "its leading factor " * (not window.has_ordinary_design)
+    return f"{cause} in the integrals below $f$ is divided by {leading}${divisor}$."
 
 
 def taylor_expansions(shown: Sequence[Shown]) -> list[Block]:
     deepest = _deepest(shown)
     window = deepest.own.fit.solution.window
     terms, rows = Terms(window), []
+    divisor = None if deepest.general else divisor_tex(window)
     for name in ("m", "f"):
+        left = f"{name}({terms.near})"
+        left = rf"\frac{{{left}}}{{{divisor}}}" if divisor and name == "f" else left
         for place, piece in enumerate(window.pieces):
             steps = [_taylor_tex(working, place, name) for working in deepest.both]
             side = rf" \quad\text{{for }}{terms.region(piece)}" if len(window.pieces) > 1 else ""
-            rows += chain(f"{name}({terms.near})", *(step + side for step in steps))
+            rows += chain(left, *(step + side for step in steps))
     lead = "Expand $m$ and $f$ about $x$" + (" on each side" if len(window.pieces) > 1 else "")
     lead += ", first in general and then for this problem:" if _two_steps(rows, window) else ":"
     return [say(scale_sentence(window, deepest.general is not None), lead), display(*rows)]

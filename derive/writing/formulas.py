@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from fractions import Fraction
 
 import sympy as sp
 from flint import arb
@@ -15,6 +16,7 @@ from derive.document import Row
 from derive.functions.balls import resolve
 from derive.problem import H
 from derive.theory.expansion import Expansion
+from derive.theory.optimum import Long
 from derive.writing.printer import DIGITS, Printer, decimal_tex, inline, join_terms, tex
 
 # Stands where a coefficient is too long to print; `pages.finished` explains it.
@@ -38,8 +40,9 @@ def term_tex(power: Power, coefficient: Element, *extra: Expr, variable: Symbol 
 
 def bounded_tex(expr: Expr, *extra: Expr) -> str:
     """A SymPy expression times any extra factors, unless it is too long for a page."""
-    size = sum(len(total.args) for total in expr.atoms(sp.Add))
-    if size > 2 * limits.PAGE_TERMS:
+    long = sum(symbol.value.size for symbol in expr.atoms(Long))
+    size = long + sum(len(total.args) for total in expr.atoms(sp.Add))
+    if long or size > 2 * limits.PAGE_TERMS:
         return _omitted(size, *extra)
     return tex.product(expr, *extra) if extra else tex(expr)
 
@@ -93,7 +96,7 @@ def decimal_expansion_tex(expansion: Expansion) -> str | None:
     """The terms in decimals, if they are all numbers and not all whole."""
     values = [(power, numeric_value(coefficient)) for power, coefficient in expansion.terms]
     if any(value is None for _, value in values) or all(
-        v is not None and v.is_integer() for _, v in values
+        (c.as_fraction() or Fraction(1, 2)).denominator == 1 for _, c in expansion.terms
     ):
         return None
     return join_terms(

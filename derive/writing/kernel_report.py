@@ -183,15 +183,14 @@ def equivalents_table(kernels: Sequence[KernelFacts]) -> list[Block]:
         ]
     rows = tuple(
         (
-            spans(name),
-            spans(f"${fit.degree}$"),
+            spans(f"{name}, $p = {fit.degree}$"),
             _cell(sp.S(fit.constants.order)),
             *map(_cell, _fit_values(fit)),
         )
         for name, fit in fits
     )
-    header = ("Kernel", "$p$", "$q$", *(f"${name}$" for name in names))
-    return [Table(tuple(map(spans, header)), rows, "lccccc")] if rows else []
+    header = ("Fit", "$q$", *(f"${name}$" for name in names))
+    return [Table(tuple(map(spans, header)), rows, "lcccc")] if rows else []
 
 
 def equivalents_legend(kernels: Sequence[KernelFacts]) -> list[Block]:

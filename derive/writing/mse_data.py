@@ -8,7 +8,7 @@ from derive.numeric.evidence import MseEvidence
 from derive.problem import H, X
 from derive.theory.integrated import Integrated, Integration, overall_optimum
 from derive.theory.mse import MseDerivation
-from derive.theory.optimum import NoOptimum, Optimum
+from derive.theory.optimum import NoOptimum, Optimum, formula_text
 from derive.writing import data
 from derive.writing.data import Data
 
@@ -32,11 +32,11 @@ def optimum(name: str, found: Optimum | NoOptimum) -> Data:
         found.sample_size * H ** sp.Rational(found.variance_power)
     )
     return {
-        name: str(with_functions(found.bandwidth)),
-        f"{name}_mse": str(with_functions(criterion)),
-        f"{name}_minimum": str(with_functions(found.error)),
+        name: formula_text(with_functions(found.bandwidth)),
+        f"{name}_mse": formula_text(with_functions(criterion)),
+        f"{name}_minimum": formula_text(with_functions(found.error)),
         f"{name}_rate": str(-found.rate),
-        f"{name}_conditions": [f"{with_functions(found.squared_bias)} > 0"]
+        f"{name}_conditions": [f"{formula_text(with_functions(found.squared_bias))} > 0"]
         if found.squared_bias.free_symbols
         else [],
     }
@@ -71,6 +71,7 @@ def mse(derivation: MseDerivation, integration: Integration | None, checked: Mse
             "variance": data.expansion(fit.variance)
             | data.at_bandwidths(problem, checked.variance, k),
             "bandwidth": optimum("pointwise", fit.pointwise)
+            | ({"pointwise_leaves_support": True} if fit.overreaches else {})
             | _overall(integration, overall_optimum(integration, fit)),
             "conditions": list(map(str, fit.conditions)),
             "check": data.verdict(checked.verdicts[k]),

@@ -190,12 +190,15 @@ def in_brief(
     for fit in derivation.fits:
         blocks.append(display(*on_one_line(result_rows(fit, integration))))
         if isinstance(fit.pointwise, NoOptimum):
-            blocks.append(bandwidth.no_optimum(fit, fit.pointwise))
+            blocks.append(bandwidth.no_optimum(fit, fit.pointwise, advice=True))
+        elif overreach := bandwidth.overreach_sentence(fit):
+            blocks.append(say(overreach))
         found = integration.of(fit.degree) if integration else None
         if isinstance(found, NoOptimum):
-            blocks.append(bandwidth.no_optimum(fit, found, overall=True))
+            blocks.append(bandwidth.no_optimum(fit, found, overall=True, advice=True))
         elif found and found.neglected:
             blocks.append(say(bandwidth.edge_sentence(fit, found)))
+    blocks += statement.cut_moments(derivation.windows[0])
     blocks += map(cancellation.unfitted, derivation.unfitted)
     blocks += range_blocks(derivation, integration) if integration else []
     remarks = [statement.conditions_sentence(_conditions(derivation), problem)]

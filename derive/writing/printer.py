@@ -8,6 +8,7 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Basic, Expr
 
+from derive.algebra.ring import plain_text
 from derive.generic import Generic, generic
 from derive.problem import H, N, U
 from derive.writing.names import symbol_tex
@@ -311,7 +312,7 @@ def _rank(factor: Factor) -> tuple[object, ...]:
             if base.is_number
             else (5, "", base.name in ("t", "x"), base.name)
         )
-    return (11, type(base).__name__, 0, str(base) + str(power))
+    return (11, type(base).__name__, 0, plain_text(base) + plain_text(power))
 
 
 def _in_reading_order(terms: Iterable[Expr]) -> list[Expr]:

@@ -253,7 +253,10 @@ def bias_document(derivation: Derivation, evidence: Evidence, full: bool) -> Doc
     ]
     if working.cancelled and working.fit.degree == 1:
         blocks += [
-            say("The local linear bias is the sum of"),
+            say(
+                "With $w$ the first row of the inverse moment matrix, the local linear bias is the "
+                "sum of"
+            ),
             display(*_product_rows(working)),
             say(_design_verdict(working)),
         ]
@@ -324,7 +327,9 @@ def mse_document(derivation: MseDerivation, checked: MseEvidence, full: bool) ->
                 if isinstance(fit.pointwise, NoOptimum)
                 else _separate(fit)
             )
+        held = statement.conditions_sentence(bias_report.all_conditions(bias), bias.problem)
         blocks += [
+            *([say(held)] if held else []),
             *_dimensions(derivation.fits[-1]),
             *map(cancellation.unfitted, derivation.unfitted),
         ]

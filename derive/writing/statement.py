@@ -199,7 +199,7 @@ def conditions_sentence(conditions: Sequence[Basic], problem: Problem) -> str:
     formulas = (problem.regression, problem.density)
     branches = any(f is not None and f.has(*SWITCHING) for f in formulas)
     symbolic = any(not c.has(Generic) for c in conditions)
-    other = " Another case can be chosen with `--assume`." if branches and symbolic else ""
+    other = " Other cases need their own derivation." if branches and symbolic else ""
     return f"The results hold for {maths_list(conditions)}.{other}"
 
 
@@ -247,8 +247,14 @@ def _smoothness(window: Window) -> list[str]:
     return items
 
 
-def _kernel_assumptions(window: Window) -> list[str]:
-    shape = window.setting.kernel
+def cut_moments(window: Window, always: bool = False) -> list[Block]:
+    """For a summary, which does not list the assumptions, if it may show the moments' symbols."""
+    if not window.inward or (window.setting.kernel and not always):
+        return []
+    return [say(f"The kernel's moments are {_moments(window)}.")]
+
+
+def _moments(window: Window) -> str:
     moments = r"$\mu_{j} = \int u^{j} K(u)\,du$"
     if window.with_noise:
         kernel = primed("K", window.deriv if window.estimator == "kde" else 0)
@@ -259,6 +265,13 @@ def _kernel_assumptions(window: Window) -> list[str]:
         moments += f", taken only over ${region}$" + (
             "" if window.only_side else ", where the observations lie"
         )
+        if window.with_noise and not window.only_side:
+            moments += r"; $\mu_{j}(K)$ and $R(K) = \nu_{0}(K)$ are over the whole line"
+    return moments
+
+
+def _kernel_assumptions(window: Window) -> list[str]:
+    shape, moments = window.setting.kernel, _moments(window)
     if shape is None:
         odd = "" if window.inward else " The odd ones vanish."
         absolute = (

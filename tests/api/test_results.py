@@ -49,7 +49,7 @@ def test_a_file_for_another_estimator_is_not_read_as_this_one(tmp_path):
     file = tmp_path / "problem.toml"
     file.write_text("estimator = 'kde'\n")
     with pytest.raises(derive.InputError, match="does not support estimator"):
-        derive.check(file, claim="h^2")
+        derive.kernel(file)
 
 
 def test_a_formula_alone_and_a_fragment():

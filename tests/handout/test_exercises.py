@@ -6,9 +6,10 @@ import pytest
 import sympy as sp
 
 import derive
+from derive import limits
 from derive.problem import Kernel, U
 from derive.theory.exercises import stock
-from derive.theory.exercises.kinds import KINDS, MOST_SHEETS, exercises
+from derive.theory.exercises.kinds import KINDS, exercises
 
 t, u, x = sp.symbols("t u x")
 SHEETS = 8
@@ -152,7 +153,7 @@ def test_the_designs_are_densities():
 
 
 def test_the_limit_is_stated():
-    with pytest.raises(derive.InputError, match=f"1 to {MOST_SHEETS}"):
-        derive.handout(variants=MOST_SHEETS + 1)
+    with pytest.raises(derive.InputError, match=f"1 to {limits.SHEETS}"):
+        derive.handout(variants=limits.SHEETS + 1)
     with pytest.raises(derive.InputError, match=" or ".join(KINDS)):
         derive.handout(exercises="bais")

@@ -7,6 +7,7 @@ from derive.reading.claims import read_claim
 from derive.reading.problems import read_problem
 
 m1, m2, f0, f1, s0, mu2, nu0 = map(symbol, ("m1", "m2", "f0", "f1", "s0", "mu2", "nu0"))
+mu2_full, nu0_full = symbol("mu2_full"), symbol("nu0_full")
 
 
 def read(text, **options):
@@ -21,19 +22,23 @@ NOTATIONS = {
     s0: ["sigma^2", "σ²(x)", r"\sigma^2(x)", "sigma2", "s0", r"\sigma(x)^2", r"\sigma_\epsilon^2"],
     sqrt(s0): ["sigma"],
     symbol("s1"): ["(σ²)'(x)", "s1"],
-    mu2: ["mu2", "μ₂", r"\mu_2(K)", r"\kappa_2", r"\sigma_K^2", "σ^2_K", r"\int u^2 K(u) du"],
-    mu2**2: [r"\mu_2^2(K)", r"\mu_2(K)^2", r"\sigma_K^4"],
-    symbol("mu4"): [r"\int_{-\infty}^{\infty} u^{4}K(u)\,\mathrm{d}u"],
-    nu0: ["R(K)", "R_K", r"\nu_0", r"\|K\|_2^2", "||K||^2", r"\int K^2(u)du", "∫K(u)^2 du", "α_w"],
-    symbol("nu2"): [r"\int u^2 K^2(u) du"],
+    mu2: ["mu2", "μ₂", r"\kappa_2"],
+    mu2_full: [r"\mu_2(K)", r"\sigma_K^2", "σ^2_K", r"\int u^2 K(u) du"],
+    mu2_full**2: [r"\mu_2^2(K)", r"\mu_2(K)^2", r"\sigma_K^4"],
+    symbol("mu4_full"): [r"\int_{-\infty}^{\infty} u^{4}K(u)\,\mathrm{d}u"],
+    nu0: [r"\nu_0"],
+    nu0_full: ["R(K)", "R_K", r"\|K\|_2^2", "||K||^2", r"\int K^2(u)du", "∫K(u)^2 du", "α_w"],
+    symbol("nu2_full"): [r"\int u^2 K^2(u) du"],
     H**2 * mu2 * (m2 / 2 + m1 * f1 / f0): [
         "h^2 mu2 (m''/2 + m' f'/f)",
         "Bias = h^2mu2(m''/2 + m'f'/f) + O(h^4)",
+    ],
+    H**2 * mu2_full * (m2 / 2 + m1 * f1 / f0): [
         r"$E[\hat m(x)|X=x] - m(x) \approx \frac{h^2}{2}\mu_2(K)"
         r"\left\{m''(x) + 2\frac{m'(x)f'(x)}{f(x)}\right\} + o_p(h^2)$",
     ],
     H**2 * mu2 * m2 / 2: ["h^2/2 mu2 m''", "h^2 mu2 m'' (1/2) + …"],
-    nu0 * s0 / (N * H * f0): [
+    nu0_full * s0 / (N * H * f0): [
         r"\frac{R(K)\sigma^2(x)}{nhf(x)}\{1+o_P(1)\}",
         "R_K σ²/(nh f) + o(1/nh)",
     ],

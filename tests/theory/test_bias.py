@@ -184,6 +184,7 @@ def test_a_fourth_order_kernel_fits_a_constant_but_no_line():
         ({"f": "1/t", "x": 0, "support": "0,1"}, "integrable"),
         ({"f": "1{|t|>1}", "x": 0}, "no observations"),
         ({"f": "Beta(a,b)", "x": 0}, "bind a with --let"),
+        ({"boundary": True, "degree": 7}, "at most 6"),
         ({"support": "0,1", "x": 2}, "outside"),
         ({"support": "0,1", "x": "1/2", "offset": 1}, "end of the support"),
         ({"m": "a t", "assume": ["a>2", "a<1"]}, "assumptions"),
@@ -261,3 +262,18 @@ def test_series_against_mpmath(seed):
         target = 2 * mpmath.cos(2 * x) + 3 * (x - 0.5) ** 2 if deriv else m(x)
         series = bias.expr.subs("h", sp.Rational(1, 10**4)).evalf(50)
         assert abs(fitted - target - series) < 100 * h**7
+
+
+@pytest.mark.parametrize(
+    ("m", "noted"),
+    [
+        ("1/t^2", True),
+        ("log(t)", True),
+        ("1/t", True),
+        ("log(1 + t^2)", False),
+        ("sin(t)/t", False),
+    ],
+)
+def test_trouble_in_the_tails_of_the_kernel_is_stated(m, noted):
+    notes = derive.bias(m=m, f="N(0,1)", x="1/2", kernel="gaussian").to_dict()["problem"]["notes"]
+    assert any("stops short" in note for note in notes) is noted

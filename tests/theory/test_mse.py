@@ -136,7 +136,7 @@ def test_a_bandwidth_that_does_not_exist_is_explained(options, kind, reason):
     bandwidth = result.to_dict()["fits"][0]["bandwidth"]
     assert bandwidth[kind] is None
     assert reason in bandwidth[f"{kind}_reason"]
-    assert reason in " ".join(result.render(full=True).split())
+    assert reason in " ".join(result.render().split())
 
 
 @pytest.mark.parametrize(
@@ -178,3 +178,36 @@ def test_equal_curvatures_cancel_at_a_cutoff():
         m="t^2 + t^3 + 1{t>0}", f="U(-1,1)", x=0, kernel="uniform", discontinuity=True
     )[1]
     assert_series(fit.bias, "-2*h**3/5")
+
+
+def test_whole_kernel_moments_are_told_from_those_at_a_boundary():
+    fit = derive.mse(boundary="left", m="t^2", f="U(0,1)", variance=1)[1]
+    assert_equal(fit.overall.h, "(nu0_full/(4*n*mu2_full**2))**(1/5)")
+    assert fit.pointwise.h.has(sp.Symbol("mu2"))
+
+
+@pytest.mark.parametrize(("x", "leaves"), [("0.05", True), ("0.5", False)])
+def test_a_best_window_that_leaves_the_support_is_flagged(x, leaves):
+    result = derive.mse(m="t^2", f="U(0,1)", x=x, kernel="epa", variance=1, n=1000, degree=1)
+    assert ("reaches past an end" in " ".join(result.render().split())) is leaves
+
+
+def test_a_bandwidth_that_the_boundary_sets_has_its_rate_given():
+    fit = derive.mse(m="t", f="U(0,1)", kernel="epanechnikov", variance=1)[0]
+    assert "n^(-1/4)" in fit.overall.reason
+
+
+def test_an_integrand_that_vanishes_on_a_stretch():
+    result = derive.mse(m="max(t,0)^5", f="U(-1,1)", x="1/2", kernel="uniform", variance=1)
+    assert_equal(result[1].overall.h, "(9/2*2*7/(200*n))**(1/5)")
+
+
+def test_a_long_bias_still_gives_its_bandwidth():
+    result = derive.mse(
+        m="exp(sin(a t) + b t^2)/(1 + c t)", f="U(0,1)", kernel="uniform", variance=1, degree=3
+    )
+    fit, printed = result[3], result.to_dict()["fits"][0]["bandwidth"]["pointwise"]
+    assert_equal(
+        fit.pointwise.h**9 * 8 * fit.bias.terms[4] ** 2, fit.variance.terms[-1] / expr("n")
+    )
+    assert_equal(printed, fit.pointwise.h)

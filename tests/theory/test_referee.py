@@ -4,6 +4,7 @@ import derive
 from tests.helpers import EXAMPLE, assert_equal
 
 VARIANCE = {"quantity": "variance", "degree": 1}
+AT_END = {"boundary": "left", "degree": 0}
 BANDWIDTH = {"quantity": "bandwidth", "degree": 1}
 
 
@@ -23,6 +24,12 @@ BANDWIDTH = {"quantity": "bandwidth", "degree": 1}
         ("0", {"m": "t", "degree": 1}),
         ("h^2 (m'''/14 + 4/35 m'' f'/f)", {"kernel": "epanechnikov", "deriv": 1, "degree": 1}),
         ("R(K) sigma^2/(n h f)", VARIANCE),
+        ("2 R(K) sigma^2/(n h f)", AT_END | {"quantity": "variance", "kernel": "epanechnikov"}),
+        ("2 R(K) sigma^2/(n h f)", AT_END | {"quantity": "variance"}),
+        ("4 nu0 sigma^2/(n h f)", AT_END | {"quantity": "variance"}),
+        ("2 h mu1 m'", AT_END),
+        ("h^2 mu2 m''/2 + O(h^4)", {"degree": 1}),
+        ("(R(K) sigma^2/(n f mu2^2))^(1/5) |m''|^(-2/5)", BANDWIDTH),
         ("(R(K) sigma^2/(mu2^2 m''^2 f))^(1/5) n^(-1/5)", BANDWIDTH),
         ("1.719 (sigma^2/(n f m''^2))^(1/5)", BANDWIDTH | {"kernel": "epanechnikov"}),
         ("0.2593", BANDWIDTH | EXAMPLE | {"variance": 1, "n": 1000}),
@@ -89,3 +96,25 @@ def test_no_bandwidth_is_right_where_none_is_best():
     assert (
         derive.check(claim="n^(-1/5)", m=1, **BANDWIDTH).fits[0].findings[0].kind == "nonexistent"
     )
+
+
+@pytest.mark.parametrize(
+    ("claim", "options"),
+    [
+        ("h^2 mu2 |m''|/2", {"degree": 1}),
+        ("h^2 mu2 (m''/2 + m' |f'|/f)", {"degree": 0}),
+        ("(R(K) sigma^2/(n f mu2^2 (m''+2|m' f'|/f)^2))^(1/5)", BANDWIDTH | {"degree": 0}),
+        ("3 h^2 |x|", {"m": "t^3", "kernel": "gaussian", "degree": 1}),
+        ("h^2 mu2 m''/2 + O(h^6)", {"degree": 1}),
+        ("h^2 mu2 m''/2 + o(h^4)", {"degree": 1}),
+        ("4 R(K) sigma^2/(n h f)", AT_END | {"quantity": "variance", "kernel": "epanechnikov"}),
+    ],
+)
+def test_a_claim_must_hold_for_either_sign_and_with_its_remainder(claim, options):
+    assert not derive.check(claim=claim, **options)
+
+
+@pytest.mark.parametrize("options", [{"estimator": "kde"}, {"vars": "s,t"}])
+def test_other_estimators_are_refused_by_name(options):
+    with pytest.raises(derive.InputError, match="--estimator and --vars"):
+        derive.check(claim="h^2", **options)

@@ -17,8 +17,6 @@ from derive.theory.exercises import stock
 from derive.theory.exercises.lesson import Case
 from derive.theory.optimum import Optimum
 
-# Every kind has several times this many problems, so that a new one is soon found.
-MOST_SHEETS = 200
 # The largest numerator or denominator of an answer.
 TIDY = 40
 # Where only a sign is asked for, or the kernel's moments are one-sided.
