@@ -71,7 +71,7 @@ def peers(bench: Bench) -> None:
         "Wall time of the whole process, printing included; derive writes JSON with no check. "
         f"A time is shown only if every coefficient agrees with derive's to {DIGITS} digits at a "
         "seeded point. The peers get m and f already written about the point, with irrational "
-        "constants as indeterminates, and the last three leave fractions unreduced. "
+        "constants as indeterminates, and the ring, Maxima and tuned GP leave fractions unreduced. "
         "The target applies where the fastest peer needs over 2 s.",
         "Job", "derive", *PEERS, "Fastest peer ÷ derive", "At least 2×",
     )  # fmt: skip

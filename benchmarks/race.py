@@ -13,7 +13,8 @@ from benchmarks.jobs import Job
 from benchmarks.measure import Run, best, derive
 
 SCRIPTS = Path(__file__).parent / "peers"
-PEERS = ("Plain SymPy", "SymPy ring", "Maxima", "PARI/GP")
+PEERS = ("Plain SymPy", "SymPy ring", "Maxima", "GP, direct", "GP, tuned")
+GP_SCRIPTS = ("direct.gp", "series.gp")
 DIFFERS = Run(fault="ANSWER DIFFERS")
 
 
@@ -43,18 +44,20 @@ def peer_commands(job: Job, folder: Path) -> dict[str, list[str]]:
     text, names = json.dumps(given), ",".join(given.pop("names"))
     given["moments"] = f"[{','.join(given['moments'])}]"
     call = f"bias({','.join(map(str, given.values()))})"
-    gp, maxima = folder / "job.gp", folder / "job.mac"
-    gp.write_text(
-        f"default(seriesprecision, {job.order + 2});\n[h,{names}];\n"
-        f"{(SCRIPTS / 'series.gp').read_text()}\n{call};\nquit\n"
-    )
+    maxima = folder / "job.mac"
+    for script in GP_SCRIPTS:
+        (folder / script).write_text(
+            f"default(seriesprecision, {job.order + 2});\n[h,{names}];\n"
+            f"{(SCRIPTS / script).read_text()}\n{call};\nquit\n"
+        )
+    gp = ["gp", "-q", "-f", "-s", "1G", "-D", "parisizemax=8G", "-D", "recover=0"]
     backwards = ",".join(reversed(names.split(",")))
     maxima.write_text(f"{(SCRIPTS / 'series.mac').read_text()}\nratvars({backwards},h)$\n{call}$\n")
     commands = (
         [sys.executable, str(SCRIPTS / "plain.py"), text],
         [sys.executable, str(SCRIPTS / "ring.py"), text],
         ["maxima", "--very-quiet", f'--batch-string=batchload("{maxima}")$'],
-        ["gp", "-q", "-f", "-s", "1G", "-D", "parisizemax=8G", "-D", "recover=0", str(gp)],
+        *([*gp, str(folder / script)] for script in GP_SCRIPTS),
     )
     return dict(zip(PEERS, commands, strict=True))
 

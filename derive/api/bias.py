@@ -51,7 +51,7 @@ class Fits(Generic[AnyFit]):
 def requested_figures(derivation: Derivation, options: Mapping[str, object]) -> list[Figure]:
     if not flag(options, "figures"):
         return []
-    from derive.api.figures import figures_for
+    from derive.api.figures.plans import figures_for
 
     if not (figures := figures_for(derivation)):
         raise InputError("No figure can be drawn for this problem. Leave out --figures.")

@@ -12,9 +12,8 @@ from derive.api.series import public
 from derive.document import Document, Row
 from derive.errors import InputError
 from derive.generic import with_generic_symbols
-from derive.reading.claims import read_claim
+from derive.reading.claims import complete_through, read_claim, rounding_tolerance
 from derive.reading.problems import read_problem
-from derive.reading.tables import complete_through, rounding_tolerance
 from derive.reading.values import read_choice
 from derive.theory.judgement import Trial, try_claim
 from derive.theory.mse import MseDerivation

@@ -168,7 +168,7 @@ def _illustrated(material: Material, options: Options) -> Material:
     sections = material.plan.sections
     if output.flag(options, "no-figures") or not (material.examples or "motivation" in sections):
         return material
-    from derive.api.figures import figures_for
+    from derive.api.figures.plans import figures_for
 
     if not material.examples:
         return replace(material, opening=tuple(figures_for(material.lesson.derivation, ["window"])))

@@ -21,8 +21,8 @@ from derive.numeric.check import NOT_CHECKED, Verdict, combined
 from derive.numeric.constants import KernelQuadrature, agreement
 from derive.numeric.standins import StandInValues
 from derive.problem import LINE, U
+from derive.reading.kernels import kernel_list
 from derive.reading.problems import read_problem
-from derive.reading.tables import kernel_list
 from derive.theory.constants import EquivalentKernel, KernelFacts, conversion, kernel_facts
 from derive.writing import data, kernel_report
 

@@ -101,7 +101,7 @@ class SimulationResult(Fits[SimulatedFit], Result):
         has_room = format == "html" or (path and format in ("latex", "markdown", "pdf"))
         if not has_room or output.flag(options, "formula"):
             return super().output(options)
-        from derive.api.simulation_figure import simulation_figure
+        from derive.api.figures.simulation import simulation_figure
 
         document = simulation_report.report(self._simulation, simulation_figure(self._simulation))
         return output.document_output(document, format, options, path)

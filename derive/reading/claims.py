@@ -1,12 +1,14 @@
 """Reads the formula that `derive check` judges, with the books' notation for generic terms."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from sympy import Basic, Expr
 
+from derive import limits
 from derive.errors import InputError
 from derive.problem import LINE, H, N, Problem, T, U, X, symbol
 from derive.reading import generic_notation as notation
@@ -35,6 +37,10 @@ _AT = (
 _OF_KERNEL = rf"{GAP}\({GAP}[Kk]{GAP}\)"
 # R(K) and μ₂(K) belong to the kernel, whatever part of it a boundary leaves in the window.
 _OF_WHOLE_KERNEL = re.compile(r"[Kw]|[(_{]\s*k(?!a)|k\s*[(^²]")
+_POWER_REMAINDER = re.compile(r"\+([Oo])(?:_?[pP])?\(h(?:\^|\*\*)?(\d{1,3})?\)")
+_DECIMAL = re.compile(r"(?<![\w.])(\d*)\.(\d+)")
+# A decimal with fewer significant digits, such as 0.75, is taken to be exact.
+ROUNDED_DIGITS = 3
 _USUAL = ("m''", "f'", "f", "sigma", "mu2", "nu0", "h", "n")
 
 
@@ -163,3 +169,17 @@ class _Reader:
                 return value == problem.point
             return problem.support == LINE or value in problem.support
         return False
+
+
+def complete_through(claim: str) -> int | None:
+    """The power of h through which a closing O(h^k) or o(h^k) says that nothing is missing."""
+    found = _POWER_REMAINDER.search(
+        unicodedata.normalize("NFKC", re.sub(r"\\left|\\right|[\s{}$]", "", claim))
+    )
+    return min(int(found[2] or 1) - (found[1] == "O"), limits.ORDER) if found else None
+
+
+def rounding_tolerance(claim: str) -> float:
+    """The relative error that rounding the claim's decimals may have caused."""
+    significant = (int(whole + fraction) for whole, fraction in _DECIMAL.findall(claim))
+    return sum(0.5 / digits for digits in significant if digits >= 10 ** (ROUNDED_DIGITS - 1))

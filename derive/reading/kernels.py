@@ -16,6 +16,11 @@ from derive.reading.source import shown, suggestion
 from derive.reading.spelling import respell
 from derive.reading.values import ordered, read_integer, read_interval
 
+STANDARD_KERNELS = (
+    "uniform", "triangular", "epanechnikov", "biweight", "triweight", "tricube", "cosine",
+    "gaussian",
+)  # fmt: skip
+_NAME_LIST = re.compile(r"\s*[A-Za-z][\w:. -]{2,}(,\s*[A-Za-z][\w:. -]{2,})+")
 _NAMED = re.compile(
     r"(?:(?P<package>[A-Za-z][A-Za-z.-]*) *::? *)?"
     r"(?P<name>[A-Za-z][A-Za-z0-9]+(?:[-_. ](?!on\b)[A-Za-z0-9]{2,}|[-_ ][0-9])*)"
@@ -86,3 +91,17 @@ def _truncated(kernel: Kernel, window: str, label: str, scope: Scope) -> Kernel:
             "could cut or stretch it. Type the formula in u that is meant."
         )
     return replace(kernel, support=support, name=f"truncated {kernel.name}")
+
+
+def kernel_list(given: object) -> list[object]:
+    """Kernels from a list, from names between commas, or from the word "all"."""
+    found: list[object] = []
+    for item in given if isinstance(given, list | tuple) and given else [given]:
+        parts = item.split(",") if isinstance(item, str) and _NAME_LIST.fullmatch(item) else [item]
+        for part in parts:
+            found += STANDARD_KERNELS if str(part).strip().lower() == "all" else [part]
+    if len(found) > limits.LIST_LENGTH:
+        raise InputError(
+            f"A table may hold {limits.LIST_LENGTH} kernels, but got {len(found)}. Split it."
+        )
+    return found

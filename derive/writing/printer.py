@@ -1,17 +1,16 @@
-"""SymPy expressions as a book would set them: the one place that decides order and brackets."""
+"""SymPy expressions as a book would set them: the one place that decides their form."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import lru_cache
 
 import sympy as sp
 from sympy import Basic, Expr
 
-from derive.algebra.ring import plain_text
 from derive.generic import Generic, generic
-from derive.problem import H, N, U
+from derive.problem import H, N
 from derive.writing.names import symbol_tex
+from derive.writing.ordering import Factor, flattened, goes_below, has_fraction, in_reading_order
 
 MACROS = {
     "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth", "log", "max", "min",
@@ -32,10 +31,7 @@ TALL = (r"\frac", r"\int", r"\left", r"\begin")
 # An exponent longer than this many characters of TeX is set as exp(…).
 SHORT_EXPONENT = 34
 DIGITS = 6
-NORMAL_ROOTS = ((sp.Integer(2), sp.S.Half), (sp.pi, -sp.S.Half))
 DENSITY = generic("f", 0)
-
-Factor = tuple[Expr, Expr]
 
 
 def bracket(inner: str, opening: str = "(", closing: str = ")") -> str:
@@ -74,7 +70,7 @@ class Printer:
         if isinstance(expr, sp.ITE):
             return self(expr.to_nnf())
         if expr.is_Add:
-            return join_terms(map(self.product, _in_reading_order(expr.args)))
+            return join_terms(map(self.product, in_reading_order(expr.args)))
         return self.product(expr)
 
     def _connective(self, expr: Basic) -> str:
@@ -92,12 +88,12 @@ class Printer:
 
     def product(self, *parts: Expr) -> str:
         """The product of the parts, which are not multiplied out."""
-        number, factors = _flattened(parts)
+        number, factors = flattened(parts)
         if number == 0:
             return "0"
         sign, number = "-" if number < 0 else "", abs(number)
-        above = [(base, power) for base, power in factors if not _is_negative(base, power)]
-        below = [(base, -power) for base, power in factors if _is_negative(base, power)]
+        above = [(base, power) for base, power in factors if not goes_below(base, power)]
+        below = [(base, -power) for base, power in factors if goes_below(base, power)]
         if not below and number == 1 and len(above) == 1 and not sign:
             return (
                 self(above[0][0])
@@ -144,7 +140,7 @@ class Printer:
             return not below and not self.slashes and power.is_Rational and not base.is_Integer
         if not base.is_Add or not power.is_Integer or self.slashes:
             return False
-        if any(_has_fraction(term) for term in base.args):
+        if any(has_fraction(term) for term in base.args):
             return True
         return not below and not (base.is_number and any(other is not factor for other in above))
 
@@ -250,87 +246,3 @@ tex = Printer()
 inline = Printer(slashes=True)
 # For formulas as they were typed, where 1.27 should not turn into 127/100.
 as_typed = Printer(decimals=True)
-
-
-def _flattened(parts: Iterable[Expr]) -> tuple[Expr, list[Factor]]:
-    number = sp.S.One
-    factors: list[Factor] = []
-    pending = list(parts)
-    while pending:
-        part = pending.pop()
-        if part.is_Rational:
-            number *= part
-        elif part.is_Number and part < 0:
-            number, factors = -number, [*factors, (-part, sp.S.One)]
-        elif part.is_Mul:
-            pending += part.args
-        else:
-            factors.append(part.args if part.is_Pow else part.as_base_exp())
-    if all(root in factors for root in NORMAL_ROOTS) and number.q % 2 == 0:
-        # SymPy writes 1/√(2π) as √2/(2√π).
-        factors = [factor for factor in factors if factor not in NORMAL_ROOTS]
-        number, factors = 2 * number, [*factors, (2 * sp.pi, -sp.S.Half)]
-    return number, sorted(factors, key=_rank)
-
-
-def _is_negative(base: Expr, power: Expr) -> bool:
-    """Whether a factor belongs below the line. Rates in n stay as negative powers."""
-    if base is sp.E or (base == N and not power.is_Integer):
-        return False
-    return bool(power.is_Rational and power < 0)
-
-
-def _has_fraction(term: Expr) -> bool:
-    number, factors = _flattened([term])
-    return number.q != 1 or any(_is_negative(*factor) for factor in factors)
-
-
-@lru_cache(maxsize=4096)
-def _rank(factor: Factor) -> tuple[object, ...]:
-    """Plain constants, n, h, u, kernel constants, parameters, then m, f and other functions."""
-    base, power = factor
-    if isinstance(base, Generic):
-        return (
-            {"mu": 4, "nu": 4, "s": 7, "m": 8, "f": 9}[base.family],
-            base.family,
-            base.order,
-            base.name,
-        )
-    if base in (N, H, U):
-        return (1 + (N, H, U).index(base), "", 0, "")
-    if base.is_Add:
-        functions = any(symbol.varies for symbol in base.atoms(Generic))
-        return (
-            12 if functions else 6 if base.has(Generic) or base.is_number else 10,
-            "",
-            0,
-            str(base),
-        )
-    if base.is_Atom and base is not sp.E:
-        return (
-            (0, "", not base.is_Number, str(base))
-            if base.is_number
-            else (5, "", base.name in ("t", "x"), base.name)
-        )
-    return (11, type(base).__name__, 0, plain_text(base) + plain_text(power))
-
-
-def _in_reading_order(terms: Iterable[Expr]) -> list[Expr]:
-    """By falling derivative of m, then by rising degree, and if possible not opening on a minus."""
-
-    def key(term: Expr) -> tuple[object, ...]:
-        factors = _flattened([term])[1]
-        orders = [(s.order, s.name) for s in term.atoms(Generic) if s.family == "m"]
-        degree = sum(
-            abs(p) if p.is_Rational and b.is_Symbol else 1
-            for b, p in factors
-            if b.free_symbols or p.free_symbols
-        )
-        return (-max(orders)[0] if orders else 1, degree, len(factors), [_rank(f) for f in factors])
-
-    ordered = sorted(terms, key=key)
-    positive = [term for term in ordered if not _flattened([term])[0] < 0]
-    if positive and len({key(term)[0] for term in ordered}) == 1:
-        ordered.remove(positive[0])
-        ordered.insert(0, positive[0])
-    return ordered

@@ -13,7 +13,7 @@ from scipy import stats
 from scipy.integrate import quad, trapezoid
 
 import derive
-from derive.api.figures import NAMES, figures_for
+from derive.api.figures.plans import NAMES, figures_for
 from derive.document import Math
 from derive.drawing import plotting
 from derive.reading.problems import read_problem
@@ -176,7 +176,7 @@ def test_labels_are_renamed(pictures):
 
 SCRIPT = """
 import sys
-from derive.api.figures import figures_for
+from derive.api.figures.plans import figures_for
 from derive.problem import Problem
 from derive.theory.derivation import derive_bias
 (figure,) = figures_for(derive_bias(Problem()), ["window"])

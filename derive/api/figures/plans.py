@@ -14,8 +14,8 @@ from numpy.polynomial.polynomial import polyval
 from sympy import Expr
 
 from derive.api.checking import claim_of, population_of
-from derive.api.examples import Example, example_of
-from derive.api.profiles import profiles
+from derive.api.figures.examples import Example, example_of
+from derive.api.figures.profiles import profiles
 from derive.document import Figure, Spans
 from derive.drawing.pictures import Curve, Panel, Picture, Range
 from derive.functions.quadrature import QuadratureError

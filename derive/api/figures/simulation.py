@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import nan
 
-from derive.api.figures import figure
+from derive.api.figures.plans import figure
 from derive.document import Figure
 from derive.drawing.pictures import Curve, Panel, Picture
 from derive.numeric.curves import number

@@ -1,0 +1,99 @@
+"""The order in which factors and terms are read, and which factors go below the line."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr
+
+from derive.algebra.ring import plain_text
+from derive.generic import Generic
+from derive.problem import H, N, U
+
+# A base and its power.
+Factor = tuple[Expr, Expr]
+NORMAL_ROOTS = ((sp.Integer(2), sp.S.Half), (sp.pi, -sp.S.Half))
+
+
+def flattened(parts: Iterable[Expr]) -> tuple[Expr, list[Factor]]:
+    number = sp.S.One
+    factors: list[Factor] = []
+    pending = list(parts)
+    while pending:
+        part = pending.pop()
+        if part.is_Rational:
+            number *= part
+        elif part.is_Number and part < 0:
+            number, factors = -number, [*factors, (-part, sp.S.One)]
+        elif part.is_Mul:
+            pending += part.args
+        else:
+            factors.append(part.args if part.is_Pow else part.as_base_exp())
+    if all(root in factors for root in NORMAL_ROOTS) and number.q % 2 == 0:
+        # SymPy writes 1/√(2π) as √2/(2√π).
+        factors = [factor for factor in factors if factor not in NORMAL_ROOTS]
+        number, factors = 2 * number, [*factors, (2 * sp.pi, -sp.S.Half)]
+    return number, sorted(factors, key=_rank)
+
+
+def goes_below(base: Expr, power: Expr) -> bool:
+    """Whether a factor belongs below the line. Rates in n stay as negative powers."""
+    if base is sp.E or (base == N and not power.is_Integer):
+        return False
+    return bool(power.is_Rational and power < 0)
+
+
+def has_fraction(term: Expr) -> bool:
+    number, factors = flattened([term])
+    return number.q != 1 or any(goes_below(*factor) for factor in factors)
+
+
+@lru_cache(maxsize=4096)
+def _rank(factor: Factor) -> tuple[object, ...]:
+    """Plain constants, n, h, u, kernel constants, parameters, then m, f and other functions."""
+    base, power = factor
+    if isinstance(base, Generic):
+        return (
+            {"mu": 4, "nu": 4, "s": 7, "m": 8, "f": 9}[base.family],
+            base.family,
+            base.order,
+            base.name,
+        )
+    if base in (N, H, U):
+        return (1 + (N, H, U).index(base), "", 0, "")
+    if base.is_Add:
+        functions = any(symbol.varies for symbol in base.atoms(Generic))
+        return (
+            12 if functions else 6 if base.has(Generic) or base.is_number else 10,
+            "",
+            0,
+            plain_text(base),
+        )
+    if base.is_Atom and base is not sp.E:
+        return (
+            (0, "", not base.is_Number, plain_text(base))
+            if base.is_number
+            else (5, "", base.name in ("t", "x"), base.name)
+        )
+    return (11, type(base).__name__, 0, plain_text(base) + plain_text(power))
+
+
+def in_reading_order(terms: Iterable[Expr]) -> list[Expr]:
+    """By falling derivative of m, then by rising degree, and if possible not opening on a minus."""
+
+    def key(term: Expr) -> tuple[object, ...]:
+        factors = flattened([term])[1]
+        orders = [(s.order, s.name) for s in term.atoms(Generic) if s.family == "m"]
+        degree = sum(
+            abs(p) if p.is_Rational and b.is_Symbol else 1
+            for b, p in factors
+            if b.free_symbols or p.free_symbols
+        )
+        return (-max(orders)[0] if orders else 1, degree, len(factors), [_rank(f) for f in factors])
+
+    ordered = sorted(terms, key=key)
+    positive = [term for term in ordered if not flattened([term])[0] < 0]
+    if positive and len({key(term)[0] for term in ordered}) == 1:
+        ordered.remove(positive[0])
+        ordered.insert(0, positive[0])
+    return ordered
