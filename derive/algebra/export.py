@@ -105,7 +105,7 @@ def arranged(element: Element) -> Expr:
         if min(powers) > 0 or max(powers) < 0:
             common[base] = min(powers, key=abs)
     if len(groups) == 1:
-        return _product(*groups[0])
+        return _product(*_sign_absorbed(*groups[0]))
     contents = [content for content, _ in groups]
     front = abs(contents[0]) if len(set(map(abs, contents))) == 1 else sp.S.One
     front = -front if max(contents) < 0 else front
@@ -115,7 +115,20 @@ def arranged(element: Element) -> Expr:
         )
         for content, factors in groups
     ]
+    front, common = _sign_absorbed(front, common)
     return _product(front, common | {sp.Add(*terms): 1})
+
+
+def _sign_absorbed(content: Expr, factors: dict[Expr, int]) -> tuple[Expr, dict[Expr, int]]:
+    """μ₂² − μ₁μ₃ rather than −(μ₁μ₃ − μ₂²)."""
+    for base, power in factors.items() if content < 0 else ():
+        if (
+            power == 1
+            and base.has(Generic)
+            and any(t.as_coeff_Mul()[0] < 0 for t in sp.Add.make_args(base))
+        ):
+            return -content, {-b if b is base else b: k for b, k in factors.items()}
+    return content, factors
 
 
 def _by_regression_derivative(element: Element) -> list[Element]:

@@ -1,8 +1,7 @@
 """Small exact matrices, of numbers and of series."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
-from operator import mul
+from functools import cache
 
 from derive.algebra.element import Element
 from derive.algebra.field import Field
@@ -37,11 +36,12 @@ def inverse(field: Field, matrix: Sequence[Sequence[Element]]) -> list[list[Elem
                     for entry, above in zip(row, rows[k], strict=True)
                 ]
     ring = field.ring
-    over = cache(lambda k: Element(ring, ring.rewrite(ring.factor(k))).inverse())
+    over = cache(lambda below: Element(ring, ring.rewrite(ring.product(below))).inverse())
 
     def rewritten(entry: Element) -> Element:
-        below = (over(k) ** power for k, power in entry.denominator.items())
-        return reduce(mul, below, Element(ring, entry.numerator)).reduced()
+        if not (ring.roots or ring.identities):
+            return entry
+        return (Element(ring, entry.numerator) * over(entry.below)).reduced()
 
     return [list(map(rewritten, row[size:])) for row in rows]
 

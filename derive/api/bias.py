@@ -42,7 +42,10 @@ class Fits(Generic[AnyFit]):
         for refusal in self._unfitted:
             if refusal.degree == degree:
                 raise InputError(refusal.error)
-        return {fit.degree: fit for fit in self.fits}[degree]
+        fits = {fit.degree: fit for fit in self.fits}
+        if degree not in fits:
+            raise KeyError(f"degree {degree} was not fitted; the degrees are {list(fits)}")
+        return fits[degree]
 
     def __iter__(self) -> Iterator[AnyFit]:
         return iter(self.fits)

@@ -164,7 +164,7 @@ def _typeset(
 
 
 def _illustrated(material: Material, options: Options) -> Material:
-    """Two figures of one example: the first that has both a curvature and a design term."""
+    """Two figures of one example: the first whose fits are all biased, with a design term."""
     sections = material.plan.sections
     if output.flag(options, "no-figures") or not (material.examples or "motivation" in sections):
         return material
@@ -188,7 +188,7 @@ def _illustrated(material: Material, options: Options) -> Material:
 
 def _interest(case: Case) -> tuple[bool, bool]:
     workings = case.workings.values()
-    return any(w.curvature and w.design for w in workings), all(w.total for w in workings)
+    return all(w.total for w in workings), any(w.curvature and w.design for w in workings)
 
 
 def _plan(options: Options) -> Plan:

@@ -68,9 +68,10 @@ class Result(ABC):
         format, path = output.output_format(options), output.output_path(options)
         if output.flag(options, "formula"):
             rename = renamer(self._notation)
-            return output.formula_output(
-                [rename(row.right) for row in self._formulas()], format, options, path
-            )
+            rows = self._formulas()
+            # Several formulas need their names; one alone does not.
+            named = (f"{row.left} {row.relation} " * (len(rows) > 1) + row.right for row in rows)
+            return output.formula_output(list(map(rename, named)), format, options, path)
         if format == "json":
             return output.deliver(output.json_text(self._data()), path)
         brief = format == "text" and not output.flag(options, "full")

@@ -85,13 +85,13 @@ def read_examples(options: Options) -> list[tuple[str, Problem]]:
 
 
 def _own_options(table: Options) -> dict[str, object]:
-    own = canonical_options({k: v for k, v in table.items() if k != "h"}, "handout")
+    own = canonical_options(table, "handout")
     if misplaced := [key for key in own if key not in EXAMPLE_OPTIONS]:
         raise InputError(
             f"{misplaced[0]} applies to the whole handout, not to one example. Move it above the "
             "first [[example]]."
         )
-    return own | {key: table[key] for key in table if key == "h"}
+    return own
 
 
 def _inheriting(shared: Options, own: Options) -> tuple[Problem, set[str]]:

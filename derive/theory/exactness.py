@@ -65,7 +65,7 @@ def horizon(window: Window, residuals: Sequence[Series], degree: int, last: Powe
 
 
 def zero_by_symmetry(window: Window, degree: int) -> bool:
-    """Whether m, or in an even design the half of m that the fit can see, is reproduced."""
+    """Whether m is reproduced, or what is left of it integrates to zero against an even kernel."""
     problem = window.setting.problem
     m, f, x = problem.regression, problem.density, problem.point
     shape = window.setting.kernel
@@ -87,6 +87,9 @@ def zero_by_symmetry(window: Window, degree: int) -> bool:
     centred = window.compact or (lower - x) == -(upper - x)
     if f is None or not centred or (shape and not shape.symmetric):
         return False
+    if degree == 0:
+        product = residual * f.xreplace({T: x + DISTANCE})
+        return _vanishes(product + product.xreplace({DISTANCE: -DISTANCE}), window)
     uneven = f.xreplace({T: x + DISTANCE}) - f.xreplace({T: x - DISTANCE})
     return _vanishes(uneven, window) and _vanishes(
         residual + (-1) ** window.deriv * opposite, window

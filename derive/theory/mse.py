@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-import sympy as sp
 from sympy import Basic
 
 from derive import limits
@@ -18,9 +17,6 @@ from derive.theory.setting import Setting, settle
 from derive.theory.solver import Weights
 from derive.theory.variance import require_noise, variance_expansion
 from derive.theory.window import Window
-
-# A kernel that never ends is taken to reach this many bandwidths.
-TAIL_REACH = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,25 +40,8 @@ class MseFit:
     @property
     def overreaches(self) -> bool:
         """Whether, for the n given, the best window runs past an end that the expansion ignores."""
-        window, best = self.window, self.pointwise
-        problem, shape, size = (
-            window.setting.problem,
-            window.setting.kernel,
-            window.field.witness.size,
-        )
-        if not isinstance(best, Optimum) or shape is None or window.dimension > 1:
-            return False
-        if sp.Tuple(best.radicand, problem.point, problem.offset, *problem.support).free_symbols:
-            return False
-        h = size(best.bandwidth)
-        x = size(problem.point) + window.inward * size(problem.offset) * h
-        ends = zip((-1, 1), problem.support, shape.kernel.support, strict=True)
-        return any(
-            side * (x + h * (side * TAIL_REACH if reach.is_infinite else size(reach)) - size(end))
-            > 0
-            for side, end, reach in ends
-            if end != problem.point
-        )
+        best = self.pointwise
+        return isinstance(best, Optimum) and self.window.leaves_support(best.bandwidth)
 
     @property
     def conditions(self) -> tuple[Basic, ...]:

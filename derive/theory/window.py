@@ -25,6 +25,9 @@ from derive.theory.setting import Setting
 from derive.theory.sides import SIDE_NAMES, Local
 from derive.theory.tails import tail_notes
 
+# A kernel that never ends is taken to reach this many bandwidths.
+TAIL_REACH = 2
+
 # (j, r) stands for u^j·v^r, where v is the piece's own coordinate.
 Monomial = tuple[Power, ...]
 Polynomial = list[tuple[Monomial, Element]]
@@ -186,6 +189,21 @@ class Window:
     def has_ordinary_design(self) -> bool:
         """Whether f is positive and continuous at x, so that a flat design is its first guess."""
         return not self.vanishing and all(p.density[0].as_fraction() == 1 for p in self.pieces)
+
+    def leaves_support(self, h: Expr) -> bool:
+        """Whether at this bandwidth the window is known to pass an end that the series ignore."""
+        problem, shape, size = self.setting.problem, self.setting.kernel, self.field.witness.size
+        given = sp.Tuple(h, problem.point, problem.offset, *problem.support)
+        if shape is None or self.dimension > 1 or given.free_symbols:
+            return False
+        x = size(problem.point + self.inward * problem.offset * h)
+        ends = zip((-1, 1), problem.support, shape.kernel.support, strict=True)
+        reaches = ((s, end, s * TAIL_REACH if u.is_infinite else size(u)) for s, end, u in ends)
+        return any(
+            s * (x + size(h) * u - size(end)) > 1e-12
+            for s, end, u in reaches
+            if end != problem.point
+        )
 
     def regular(self, family: Family) -> bool:
         """Whether this function has one Taylor series all over the window."""

@@ -82,7 +82,11 @@ def check_table(derivation: Derivation, evidence: Evidence) -> list[Block]:
     table = checking.table("bias", columns, evidence.table())
     values = checking.test_values(derivation.window, evidence)
     return (
-        [say("The table sets the exact bias beside the expansion.", values), *table]
+        [
+            say("The table sets the exact bias beside the expansion.", values),
+            *table,
+            *statement.wide_windows(derivation.window),
+        ]
         if table
         else []
     )

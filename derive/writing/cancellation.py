@@ -194,12 +194,13 @@ def _never_there(shown: Shown, order: str) -> str:
         return f"The derivatives of $f$ do not enter {order}."
     causes = []
     if not any(piece.density.at(1) for piece in window.pieces):
-        causes.append("the design is flat at $x$, with $f'(x) = 0$")
+        flat = all(piece.density.end == 0 for piece in window.pieces)
+        causes.append("the design is flat" if flat else "$f'(x) = 0$")
     if window.field.is_zero(window.pieces[0].regression.at(slope)):
         causes.append(f"${primed('m', slope)}(x) = 0$")
     if causes:
         return (
-            f"Here the density-gradient term {order} is zero all along, because "
+            f"Here the density-gradient term {order} is zero from the start, because "
             f"{' and '.join(causes)}."
         )
     return f"No design term is left {order}."

@@ -81,7 +81,7 @@ def _orders(workings: list[Working], window: Window) -> str:
     sentences = []
     if window.inward and (leads.get(0), leads.get(1)) == (1, 2):
         sentences.append(
-            "At the boundary the local constant bias falls to order $h$, while the local linear "
+            "At the boundary the local constant bias worsens to order $h$, while the local linear "
             "fit keeps the order $h^{2}$ that it has in the interior."
         )
     elif len(set(leads.values())) > 1:

@@ -47,6 +47,8 @@ class _Column:
     bias: Expansion
     variance: Expansion | None
     optimum: Optimum | NoOptimum | None
+    # Whether the bias is known to have no later power at all.
+    terminates: bool = False
 
 
 def _columns(contest: Contest) -> list[_Column]:
@@ -61,7 +63,14 @@ def _columns(contest: Contest) -> list[_Column]:
     name = results.spline_name(spline.penalty).replace("smoothing ", "")
     noisy = (spline.variance, spline.pointwise) if spline.window.with_noise else (None, None)
     last = _Column(
-        name, r"\mathrm{SS}", results.in_lambda, contest.general[-1], spline.bias, *noisy
+        name,
+        r"\mathrm{SS}",
+        results.in_lambda,
+        contest.general[-1],
+        spline.bias,
+        noisy[0],
+        noisy[1],
+        spline.terminates,
     )
     return [*found, last]
 
@@ -96,6 +105,13 @@ class _Cells:
 
     def leading(self, column: _Column, name: str, series: Expansion | None) -> str:
         assert series
+        if (
+            series.leading is None
+            and series is column.bias
+            and column.terminates
+            and not series.exact
+        ):
+            return "below every power"
         if series.leading is None:
             return "exactly $0$" if series.exact else f"${column.written(expansion_tex(series))}$"
         decimal = decimal_expansion_tex(replace(series, terms=(series.leading,)))
@@ -152,10 +168,19 @@ def _remarks(contest: Contest, columns: list[_Column]) -> list[Block]:
     blocks: list[Block] = [cancellation.unfitted(refusal) for refusal in contest.local.unfitted]
     for column in columns[:-1]:
         if isinstance(column.optimum, NoOptimum):
-            text = f"There is no best bandwidth for the {column.name} fit: {column.optimum.reason}."
+            text = (
+                f"The expansion gives no best bandwidth for the {column.name} fit: "
+                f"{column.optimum.reason}."
+            )
             blocks.append(Paragraph((Text(text),)))
     if isinstance(columns[-1].optimum, NoOptimum):
         blocks.append(results.no_optimum(columns[-1].optimum))
+    local: Sequence[Fit | MseFit] = contest.local.fits
+    blocks += [
+        say(bandwidth.overreach_sentence(f))
+        for f in local
+        if isinstance(f, MseFit) and f.overreaches
+    ]
     conditions = [c for fit in contest.local.fits for c in fit.conditions]
     moments = r"$\mu_{j} = \int u^{j} K(u)\,du$"
     moments += r" and $\nu_{0} = \int K(u)^{2}\,du$" if spline.window.with_noise else ""

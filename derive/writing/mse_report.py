@@ -154,7 +154,12 @@ def tables(derivation: MseDerivation, checked: MseEvidence) -> list[Block]:
     )
     values = checking.test_values(derivation.windows[0], checked.bias)
     return (
-        [say("The tables set exact values beside the expansions.", values), *bias, *spread]
+        [
+            say("The tables set exact values beside the expansions.", values),
+            *bias,
+            *spread,
+            *statement.wide_windows(derivation.windows[0]),
+        ]
         if bias or spread
         else []
     )

@@ -50,6 +50,7 @@ def summary(simulation: Simulation) -> Document:
         *statement.as_read(simulation.derivation.windows[0]),
         _method(simulation),
         _table(simulation),
+        *statement.wide_windows(simulation.derivation.windows[0]),
         say(
             "The two conditional rows are averages of the bias and the variance given the design",
             "points; the last two rows are the parts of the variance. Population values are the "
@@ -77,6 +78,7 @@ def report(simulation: Simulation, figure: Figure | None = None) -> Document:
         heading("The simulation"),
         _method(simulation),
         _table(simulation),
+        *statement.wide_windows(simulation.derivation.windows[0]),
         *([figure] if figure else []),
         *_explanation(),
         heading("Empty and nearly singular windows"),

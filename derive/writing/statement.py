@@ -247,6 +247,21 @@ def _smoothness(window: Window) -> list[str]:
     return items
 
 
+def wide_windows(window: Window) -> list[Block]:
+    """Under a table at the user's own bandwidths."""
+    wide = [
+        f"h = {point_tex(h)}" for h in window.setting.problem.bandwidths if window.leaves_support(h)
+    ]
+    if not wide:
+        return []
+    return [
+        say(
+            f"At {maths_list(wide)} the window reaches past an end of the support, which the "
+            "expansion does not allow for."
+        )
+    ]
+
+
 def cut_moments(window: Window, always: bool = False) -> list[Block]:
     """For a summary, which does not list the assumptions, if it may show the moments' symbols."""
     if not window.inward or (window.setting.kernel and not always):

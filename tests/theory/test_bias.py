@@ -64,6 +64,7 @@ def test_the_decimal_of_the_normal_design():
         ({"m": "sin(t)", "f": "dnorm(t)", "x": 0, "kernel": "gaussian"}, 0, True),
         ({"m": "sin(t)^2 + cos(t)^2"}, 0, True),
         ({"m": "t^3", "f": 1, "x": 0}, 0, True),
+        ({"m": "1/t", "f": "2t", "x": "1/2"}, 0, True),
         # The truncated tail of the kernel, or a kink far away, leaves something.
         ({"m": "t", "f": "U(0,1)", "x": "1/3", "kernel": "gaussian"}, 0, False),
         ({"m": "abs(t)", "x": 1, "kernel": "gaussian"}, 1, False),

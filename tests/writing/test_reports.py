@@ -32,16 +32,16 @@ def test_the_summary_fits_one_screen(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "said", "unsaid"),
     [
-        (EXAMPLE, "to the right of x, where m is higher", "all along"),
+        (EXAMPLE, "to the right of x, where m is higher", "from the start"),
         (EXAMPLE | {"m": "-t^2"}, "pull the average down", "convex"),
-        (EXAMPLE | {"f": 1}, "zero all along, because the design is flat", "marked terms"),
-        (EXAMPLE | {"m": "(t - 1/2)^2"}, "zero all along, because m′(x) = 0", "survives"),
+        (EXAMPLE | {"f": 1}, "zero from the start, because the design is flat", "marked terms"),
+        (EXAMPLE | {"m": "(t - 1/2)^2"}, "zero from the start, because m′(x) = 0", "survives"),
         (EXAMPLE | {"m": "t"}, "exactly zero", "not been shown"),
         ({"m": "t^4", "x": 0}, "usual leading term vanishes", "exactly zero"),
         ({"m": "t^6", "x": 0, "order": 4}, "zero through h⁴", "is exactly zero"),
         ({"degree": 2}, "one survives at order h⁴", "No design term"),
         ({"deriv": 1}, "survives at order h²", "in the estimate of the slope"),
-        ({"boundary": True}, "falls to order h, while", "odd powers of u drop out"),
+        ({"boundary": True}, "worsens to order h, while", "odd powers of u drop out"),
         ({"m": "abs(t)", "x": 0}, "each side of x gets its own expansion", "convex"),
         ({"m": "1{t>=0}", "x": 0}, "the value that the formula gives at x itself: 1", "convex"),
         ({"m": "t", "f": "Beta(2,2)", "x": 0}, "The density vanishes at x", "Design term"),
@@ -122,3 +122,23 @@ def test_notation_leaves_parameters_alone():
 def test_unsafe_or_confusing_notation_is_refused(notation):
     with pytest.raises(derive.InputError):
         derive.bias(m="a t", notation=notation)
+
+
+def test_a_window_that_leaves_the_support_is_pointed_out():
+    options = {"m": "t^2", "f": "Beta(2,2)", "x": 0.1, "kernel": "uniform"}
+    warning = "reaches past an end of the support"
+    assert "At h = 0.3 the window " + warning in words(derive.bias(**options, h="0.05,0.3"))
+    assert warning not in words(derive.bias(**options, h="0.1"))
+    assert warning in words(derive.simulate(**options, n=30, h=0.3, replications=20))
+    assert warning in words(derive.mse(**options, n=30, variance=1, compare=True))
+    assert warning in words(derive.handout(**options, n=30, variance=1, sections="examples"))
+    assert warning in words(derive.handout(**options, h=0.3, sections="examples"))
+
+
+def test_boundary_constants_have_their_usual_form():
+    assert "h² (μ₂² - μ₁ μ₃) m″(x)/(2 (μ₀ μ₂ - μ₁²))" in words(derive.bias(boundary=True))
+    assert "(2 (π - 2))" in words(derive.bias(boundary=True, kernel="gaussian"))
+
+
+def test_several_formulas_alone_keep_their_names():
+    assert "n Var_LL = " in derive.mse(degree=1).render(formula=True)

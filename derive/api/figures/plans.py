@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -98,6 +99,15 @@ def _range(*curves: np.ndarray) -> Range | None:
     return (values.min() - spare, values.max() + spare) if spare else None
 
 
+def _calm_range(whole: Any, *inside: Any) -> Range | None:
+    """The range of the curves in the window, if a spike beside it would flatten them."""
+    values = np.concatenate(inside)
+    lowest, spread = np.nanmin(values), np.nanmax(values) - np.nanmin(values)
+    if not spread or np.nanmax(whole) - np.nanmin(whole) <= 2 * spread:
+        return None
+    return lowest - spread / 4, lowest + 5 * spread / 4
+
+
 class _Planner:
     """One method for each figure. It gives None, or raises QuadratureError, if there is none."""
 
@@ -175,7 +185,9 @@ class _Planner:
                 curves=tuple(curves),
                 x_label=captions.POSITION,
                 y_label=captions.RESPONSE,
-                y_range=None,
+                y_range=_calm_range(
+                    curves[0].y, scene.regression(s[inside]), *(c.y for c in curves[1:])
+                ),
             )
             return Picture((above, below), stacked=True)
 

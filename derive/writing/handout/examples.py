@@ -95,7 +95,7 @@ def _task(example: Case) -> list[Block]:
 
 def _solution(example: Case, material: Material, detail: str) -> list[Block]:
     derivation, shown = example.derivation, example.shown
-    if follows_from(example, material.lesson):
+    if follows_from(example, material.lesson) and not _leads_later(example, material.lesson):
         blocks = _by_substitution(example, material.lesson)
     elif detail == "full":
         blocks = _from_the_start(example, material)
@@ -119,7 +119,9 @@ def values_of(generals: list[Working], case: Case) -> dict[Generic, Element]:
     return {s: v for general in generals for s, v in values_in(general.total, case.window).items()}
 
 
-def substitution(general: Working, fit: Fit, values: Mapping[Generic, Element]) -> list[Row]:
+def substitution(
+    general: Working, fit: Fit, values: Mapping[Generic, Element], in_full: bool = True
+) -> list[Row]:
     """The general leading term, the values put into it, and the result."""
     result, *decimals = cancellation.result_rows(fit)
     bias = general.fit.bias
@@ -129,12 +131,22 @@ def substitution(general: Working, fit: Fit, values: Mapping[Generic, Element]) 
         step and with_remainder([step], remainder)
         for step in (term_tex(*term), substituted_tex(*term, values))
     )
-    first, *rest = chain(result.left, formula, middle, result.right)
+    own = [term_tex(*found) for found in fit.bias.terms[:1] if found.power == general.power]
+    value = with_remainder(own, remainder)
+    first, *rest = chain(result.left, formula, middle, value)
     if len(rest) == 2 and sum(len(row.right) for row in rest) < 2 * SHORT_ROW:
         rest = [Row("", f"{rest[0].right} = {rest[1].right}")]
     numbers = (coefficient.as_fraction() for _, coefficient in fit.bias.terms)
     plain = all(number and number.denominator <= PLAIN for number in numbers)
-    return [first, *rest, *([] if plain else decimals)]
+    # What is known beyond the general formula's remainder does not follow from it, so stands apart.
+    sharper = [result] if in_full and result.right != value else []
+    return [first, *rest, *sharper, *(decimals if in_full and not plain else [])]
+
+
+def _leads_later(example: Case, lesson: Case) -> bool:
+    """Whether the usual leading term vanishes, so that the general formula stops short."""
+    fits = (fit for fit in example.derivation.fits if fit.bias.leading)
+    return any(fit.bias.terms[0].power > lesson.workings[fit.degree].power for fit in fits)
 
 
 def _by_substitution(example: Case, lesson: Case) -> list[Block]:
@@ -153,12 +165,6 @@ def _by_substitution(example: Case, lesson: Case) -> list[Block]:
         remarks = ["These results are exact: nothing remains once $h$ is small enough."]
     else:
         remarks = [cancellation.remainder_sentence(fit) for fit in fits]
-    remarks += [
-        f"The usual leading term of the {Terms(example.window).name(fit.degree)} vanishes, so the "
-        "same steps were carried further."
-        for general, fit in pairs
-        if fit.bias.leading and fit.bias.leading.power > general.power
-    ]
     if any(len(fit.bias.terms) > 1 for fit in fits):
         remarks.append("The later terms come from the same steps, carried further.")
     remarks += [
@@ -179,11 +185,15 @@ def _why_not(example: Case, material: Material) -> str:
         names = " and ".join(f"${name}$" for name in sorted(window.irregular, reverse=True))
         return (
             f"The formula for {names} changes branch or has a root at $x$, so we cannot rely "
-            "on the "
-            "general results."
+            "on the general results."
         )
     if not same_point(window, material.lesson.window):
         return "The general formulas were derived for another kind of point or target."
+    if follows_from(example, material.lesson):
+        return (
+            "A usual leading term vanishes here, so we need more terms than the general "
+            "formulas have."
+        )
     return "The general formulas do not cover this case as it stands."
 
 
@@ -227,7 +237,8 @@ def _remarks(example: Case) -> list[Block]:
 
 def _noise(example: Case) -> str:
     variance, mass = example.problem.variance, example.mse.windows[0].setting.given_mass
-    given = "" if variance is None else rf"Let $\sigma^{{2}}(t) = {inline(variance)}$."
+    value = "" if variance is None else f" = {inline(variance)}"
+    given = rf"Let $\sigma^{{2}}(t){value}$ be the variance of a response at $t$."
     return " ".join(filter(None, [given, "" if mass == 1 else "Scale $f$ to mass 1."]))
 
 
@@ -251,6 +262,7 @@ def _best_bandwidths(example: Case) -> list[Block]:
             say(f"Balancing the leading variance and squared bias{given} gives"),
             display(*on_one_line(rows)),
         ]
+    blocks += [say(bandwidth.overreach_sentence(fit)) for fit in fits if fit.overreaches]
     return blocks + [
         bandwidth.no_optimum(fit, fit.pointwise)
         for fit in fits

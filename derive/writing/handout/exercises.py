@@ -15,6 +15,7 @@ from derive.theory.exhibit import values_in
 from derive.theory.optimum import Optimum
 from derive.theory.working import Working
 from derive.writing import bandwidth, cancellation, comparison, statement, variance
+from derive.writing.bias_report import derivation_steps
 from derive.writing.equations import values_sentence
 from derive.writing.formulas import (
     h_to,
@@ -27,8 +28,9 @@ from derive.writing.formulas import (
 from derive.writing.handout.examples import ON, joined, substitution, values_of
 from derive.writing.handout.lesson import term_in_line
 from derive.writing.handout.material import Material
+from derive.writing.pages import relabelled
 from derive.writing.printer import inline
-from derive.writing.prose import chain, display, fit_name, on_one_line, say, spans
+from derive.writing.prose import chain, display, fit_name, heading, on_one_line, say, spans
 from derive.writing.terms import Terms
 
 Solution = tuple[list[Block], str]
@@ -64,9 +66,12 @@ def _sign_word(value: Element) -> str:
 def _substituted(case: Case, generals: dict[int, Working], degrees: Sequence[int]) -> list[Block]:
     values = values_of([generals[degree] for degree in degrees], case)
     fits = [fit for fit in case.derivation.fits if fit.degree in degrees]
-    rows = (substitution(generals[fit.degree], fit, values) for fit in fits)
-    exact = [row for steps in rows for row in steps if row.relation == "="]
-    return [say(f"Here {values_sentence(values)}, so"), display(*exact)]
+    rows = [
+        row
+        for fit in fits
+        for row in substitution(generals[fit.degree], fit, values, in_full=False)
+    ]
+    return [say(f"Here {values_sentence(values)}, so"), display(*rows)]
 
 
 def _split(exercise: Exercise, material: Material) -> list[Block]:
@@ -274,6 +279,14 @@ def toolbox(material: Material, detail: str) -> list[Block]:
         if detail == "blanks":
             blocks.append(say(f"You will need the general bias at {place}: derive it first."))
         else:
+            if material.plan.detail == "blanks":
+                # The student sheet asked for this derivation, so the key must give it.
+                steps = derivation_steps(general.derivation, general.shown, level=2)
+                blocks += [
+                    say(f"First, the general bias at {place}."),
+                    *relabelled(steps, f"-tool-{len(blocks)}"),
+                    heading("The exercises", 2),
+                ]
             moments = rf"$\mu_{{j}} = \int u^{{j}} K(u)\,du${region}"
             blocks += [say(f"At {place}, with {moments}, you may use"), display(*rows)]
     if "bandwidth" in kinds:

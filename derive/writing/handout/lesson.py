@@ -29,7 +29,7 @@ def term_in_line(power: Power, coefficient: Element) -> str:
 
 
 def motivation(material: Material, detail: str) -> list[Block]:
-    """It states no result, so it can stand above steps that are left blank."""
+    """Above steps that are left blank, it states no result."""
     window = material.lesson.window
     fits = fits_phrase(material.lesson.workings)
     return [
@@ -39,7 +39,9 @@ def motivation(material: Material, detail: str) -> list[Block]:
             "observations in a window around it. We choose the kernel that weights the window, but",
             "not where the observations fall. They are drawn from the design density $f$, and",
             "where $f$ rises across the window, more of them lie on one side than on the other.",
-            "If $m$ has a slope there, the crowded side has higher or lower responses, and it",
+            ""
+            if detail == "blanks"
+            else "If $m$ has a slope there, the crowded side has higher or lower responses, and it "
             "pulls an average its own way.",
         ),
         say(

@@ -149,7 +149,8 @@ def _imbalance(working: Working) -> Question | None:
         else "Here it need not be zero even under a flat design."
     )
     return Question(
-        "What does $S_{1}/S_{0}$ say about the observations in the window? Is it zero?",
+        rf"With $S_{{j}} = \int u^{{j}} K(u)\,f({Terms(window).near})\,du$, "
+        "what does $S_{1}/S_{0}$ say about the observations in the window? Is it zero?",
         "It is the weighted mean of $u$, so it says how far off centre they lie. We found "
         f"$S_{{1}} = {expansion_tex(working.s[1])}$. {cause}",
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from derive.document import Block, Document, Text
+from derive.document import Blank, Block, Document, Text
 from derive.writing import checking
 from derive.writing.handout import examples, exercises, lesson, review
 from derive.writing.handout.material import Material
@@ -20,6 +20,7 @@ _LESSON: dict[str, Callable[[Material, str], list[Block]]] = {
     "pitfall": review.pitfall,
     "takeaway": review.takeaway,
 }
+WORKING_LINES = 5
 SECTIONS = (*_LESSON, "questions", "exercises")
 
 
@@ -45,7 +46,9 @@ def student_sheets(material: Material) -> list[Document]:
     }
     documents = []
     for number, sheet in enumerate(material.sheets, 1):
-        own = {"exercises": exercises.sheet(sheet, material, solved=False)}
+        room = [Blank(WORKING_LINES)] if plan.detail == "blanks" else []
+        asked = exercises.sheet(sheet, material, solved=False)
+        own = {"exercises": [block for one in asked for block in (one, *room)]}
         blocks = [block for name in plan.sections for block in shared[name] + own.get(name, [])]
         documents.append(_document(material, blocks, f"Sheet {number}" if plan.variants else ""))
     return documents
