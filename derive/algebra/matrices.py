@@ -5,8 +5,7 @@ from functools import cache
 
 from derive.algebra.element import Element
 from derive.algebra.field import Field
-from derive.algebra.recurrences import reciprocal
-from derive.algebra.series import Series
+from derive.algebra.series import Series, series_sum
 
 
 class SingularError(ArithmeticError):
@@ -46,19 +45,26 @@ def inverse(field: Field, matrix: Sequence[Sequence[Element]]) -> list[list[Elem
     return [list(map(rewritten, row[size:])) for row in rows]
 
 
-def determinant(matrix: Sequence[Sequence[Series]]) -> Series:
-    """For series whose constant terms make a regular matrix."""
-    if len(matrix) == 1:
-        return matrix[0][0]
-    pivot = _pivot(matrix[0][0].field, [row[0].at(0) for row in matrix], 0)
-    top, scale = matrix[pivot], reciprocal(matrix[pivot][0])
-    minor = []
-    for row in (*matrix[:pivot], *matrix[pivot + 1 :]):
-        ratio = row[0] * scale
-        entries = (entry - ratio * above for entry, above in zip(row[1:], top[1:], strict=True))
-        minor.append([entry.mapped(lambda _, c: c.reduced()) for entry in entries])
-    product = top[0] * determinant(minor)
-    return -product if pivot % 2 else product
+def cofactors(matrix: Sequence[Sequence[Series]], column: int) -> list[Series]:
+    """Those of one column, by Laplace's expansion. It never divides, but suits only small sizes."""
+    field, size = matrix[0][0].field, len(matrix)
+    others = [k for k in range(size) if k != column]
+
+    @cache
+    def minor(rows: tuple[int, ...]) -> Series:
+        if not rows:
+            return Series.polynomial(field, [field.one])
+        terms = (
+            matrix[i][others[len(others) - len(rows)]] * minor(_without(rows, i)) for i in rows
+        )
+        return series_sum([-term if k % 2 else term for k, term in enumerate(terms)])
+
+    minors = (minor(_without(tuple(range(size)), i)) for i in range(size))
+    return [-one if (i + column) % 2 else one for i, one in enumerate(minors)]
+
+
+def _without(rows: tuple[int, ...], row: int) -> tuple[int, ...]:
+    return tuple(i for i in rows if i != row)
 
 
 def _pivot(field: Field, column: Sequence[Element], first: int) -> int:

@@ -4,14 +4,13 @@ Everything here works at flint's current precision. A value that is not real is 
 not finite.
 """
 
-import math
 from collections.abc import Callable, Container, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
 from operator import add, mul
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 from sympy import Expr, Symbol
 
 from derive.functions.branches import SWITCHING, active_branch
@@ -158,7 +157,7 @@ class _Compiler:
         if expr.is_Pow:
             return _combined(pow, parts)
         if isinstance(expr, sp.polygamma):
-            return lambda point: _polygamma(int(expr.args[0]), parts[1](point))
+            return lambda point: acb(parts[1](point)).polygamma(int(expr.args[0])).real
         name = type(expr).__name__
         if name not in METHODS:
             raise NotImplementedError(f"no numerical value for {name}")
@@ -210,9 +209,3 @@ def _combined(operation: Callable[[arb, arb], arb], parts: Sequence[Compiled]) -
         _combined(operation, half) for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :])
     )
     return lambda point: operation(left(point), right(point))
-
-
-def _polygamma(order: int, at: arb) -> arb:
-    if order == 0:
-        return at.digamma()
-    return (-1) ** (order + 1) * math.factorial(order) * arb(order + 1).zeta(at)

@@ -56,6 +56,8 @@ class Bias:
     def expansion(self, order: Fraction | None) -> Expansion:
         """Through h^order, or through the leading non-zero term."""
         if exactness.reproduced(self.window, list(self.residuals.values())):
+            # The fit is exact, but the steps that show it need the kernel's moments all the same.
+            self._allowing_for_tail(self.usual, self.usual + 1)
             return Expansion((), self.usual if order is None else plain(order), None)
         terms, through = leading_terms(self.series, order, self._search_limit)
         return Expansion(terms, through, self._remainder(terms, through))
@@ -65,14 +67,21 @@ class Bias:
         first = min((power for power, _ in leads), default=0) - self.window.deriv
         return max(self.usual, min(first, limits.ORDER)) + limits.SEARCH
 
+    def _allowing_for_tail(self, through: Power, remainder: Power) -> Power:
+        window, shape = self.window, self.window.setting.kernel
+        loss = 2 * self.weights.degree + window.deriv + max(window.vanishing, 0)
+        return (
+            within_reach(shape.tail, through, remainder, -loss)
+            if shape and shape.tail
+            else remainder
+        )
+
     def _remainder(self, terms: tuple[Term, ...], through: Power) -> Power | None:
         window, residuals = self.window, list(self.residuals.values())
         remainder = window.next_power(self.series, through, 0)
         last = terms[-1].power if terms else 0
-        shape = window.setting.kernel
-        if shape and shape.tail:
-            loss = self.weights.degree + window.deriv + max(window.vanishing, 0)
-            return within_reach(shape.tail, through, remainder, -loss)
+        if window.setting.kernel and window.setting.kernel.tail:
+            return self._allowing_for_tail(through, remainder)
         if not terms and exactness.zero_by_symmetry(window, self.weights.degree):
             return None
         horizon = exactness.horizon(window, residuals, self.weights.degree, last)

@@ -27,7 +27,7 @@ from derive.theory.mass import with_unit_mass
 from derive.theory.moments import GenericIntegrals, Integrals, KernelIntegrals
 from derive.theory.mse import MseDerivation, MseFit
 from derive.theory.optimum import Optimum, pointwise_optimum
-from derive.theory.setting import Setting, settle
+from derive.theory.setting import FinalError, Setting, settle
 from derive.theory.sides import Local
 from derive.theory.solver import Weights
 from derive.theory.variance import variance_expansion
@@ -78,7 +78,7 @@ class DensityWindow(Window):
             gap = sp.S(left - right).xreplace({U: point})
             if gap.has(sp.zoo, sp.nan) or self.field.witness.peek(gap):
                 what = f"its derivative {order}" if order else "it"
-                raise InputError(
+                raise FinalError(
                     f"An estimate of derivative {self.deriv} of f needs a kernel with that many "
                     f"derivatives, but {what} jumps at u = {point}. Use a smoother kernel, such as "
                     "gaussian."

@@ -9,7 +9,7 @@ from math import factorial
 from typing import NamedTuple
 
 from derive.algebra.element import Element
-from derive.algebra.matrices import determinant
+from derive.algebra.matrices import cofactors
 from derive.algebra.series import Power, Series, series_sum
 from derive.errors import CheckError
 from derive.generic import generic
@@ -17,6 +17,8 @@ from derive.theory.derivation import Fit
 from derive.theory.exactness import series_hold_throughout
 from derive.theory.expansion import Expansion, Term
 from derive.theory.window import Monomial, Piece, Window, times
+
+LARGEST_BY_CRAMER = 3
 
 
 class Contribution(NamedTuple):
@@ -62,8 +64,8 @@ class Working:
 def work_out(fit: Fit, at_least: Power = 0) -> Working:
     """Through the leading term, or through `at_least` if that is later and was derived.
 
-    With several regressors a determinant would be huge, so the cofactors are divided by it, and
-    the products are gathered by the degree of their monomials.
+    Where a determinant would be huge, the row w takes the place of the cofactors. With several
+    regressors, the products are gathered by the degree of their monomials.
     """
     solution, bias = fit.solution, fit.bias
     window, field, weights = solution.window, solution.field, solution.weights
@@ -71,18 +73,20 @@ def work_out(fit: Fit, at_least: Power = 0) -> Working:
     power = max(power, min(at_least, bias.through))
     top, basis, single = power + window.deriv, weights.basis, window.dimension == 1
     nothing, whole = (Series.polynomial(field, [value]) for value in (field.zero, field.one))
-    if single:
-        whole = determinant([[window.moment_integral(times(i, j)) for j in basis] for i in basis])
+    factors = [weights.series(k) for k in range(len(basis))]
+    if by_cramer := uses_cofactors(fit):
+        matrix = [[window.moment_integral(times(i, j)) for j in basis] for i in basis]
+        factors = cofactors(matrix, window.deriv)
+        whole = series_sum([row[window.deriv] * c for row, c in zip(matrix, factors, strict=True)])
 
     sources = _sources(window, baseline_degree(fit), top)
     parts = [{r: _t_part(window, j, r, terms) for r, terms in sources.items()} for j in basis]
-    cofactors = [whole * weights.series(k) for k in range(len(basis))]
     products = [
         {
             r: series_sum(
                 [
                     c * row[r]
-                    for j, c, row in zip(basis, cofactors, parts, strict=True)
+                    for j, c, row in zip(basis, factors, parts, strict=True)
                     if sum(j) == degree
                 ]
             )
@@ -97,7 +101,7 @@ def work_out(fit: Fit, at_least: Power = 0) -> Working:
     scale = (
         field.generator(generic("f", 0)) if window.setting.problem.density is None else field.one
     )
-    size = scale ** len(basis) if single else field.one
+    size = scale ** len(basis) if by_cramer else field.one
 
     def cut(series: Series, through: Power, parity: Power, factor: Element) -> Expansion:
         terms = tuple(Term(p, (c * factor).reduced()) for p, c in series.terms(through))
@@ -133,7 +137,7 @@ def work_out(fit: Fit, at_least: Power = 0) -> Working:
         ),
         w=tuple(
             cut(series, top - 1, sum(j), scale.inverse())
-            for j, series in zip(basis, cofactors, strict=True)
+            for j, series in zip(basis, factors, strict=True)
             if listed and not single
         ),
         products=tuple(map(marked, products)),
@@ -142,6 +146,10 @@ def work_out(fit: Fit, at_least: Power = 0) -> Working:
         curvature=field.clean(flat),
         design=field.clean(solution.series.at(power) - flat),
     )
+
+
+def uses_cofactors(fit: Fit) -> bool:
+    return fit.solution.window.dimension == 1 and fit.degree <= LARGEST_BY_CRAMER
 
 
 def baseline_degree(fit: Fit) -> int:

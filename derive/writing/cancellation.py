@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from derive.document import Block, Callout, Paragraph, Row, Text
 from derive.theory.derivation import Fit, Unfitted
 from derive.theory.exhibit import Shown, values_in
-from derive.theory.working import Contribution, Working
+from derive.theory.working import Contribution, Working, uses_cofactors
 from derive.writing.equations import divisor_tex, values_sentence
 from derive.writing.formulas import (
     expansion_tex,
@@ -19,6 +19,8 @@ from derive.writing.names import primed
 from derive.writing.prose import capitalised, chain, display, fit_name, say, spans
 from derive.writing.terms import Terms
 
+# Characters of TeX that a summary has room for.
+ONE_SCREEN = 900
 # For a line, Cramer's rule is short enough to write out: the products, for the level and the slope.
 LINE_PRODUCTS = (("S_{2} T_{0}", "S_{1} T_{1}"), ("S_{1} T_{0}", "S_{0} T_{1}"))
 
@@ -32,8 +34,9 @@ def _names(working: Working) -> tuple[list[tuple[str, int]], str, str]:
         names = LINE_PRODUCTS[deriv]
         products = [(name, 1 if j == deriv else -1) for j, name in enumerate(names)]
         return products, f"{names[deriv]} - {names[1 - deriv]}", "S_{0} S_{2} - S_{1}^{2}"
-    products = [(f"C_{{{j}}} T_{{{j}}}", 1) for j in range(degree + 1)]
-    return products, rf"\sum_{{j=0}}^{{{degree}}} C_{{j}} T_{{j}}", "D"
+    letter = "C" if uses_cofactors(working.fit) else "w"
+    products = [(f"{letter}_{{{j}}} T_{{{j}}}", 1) for j in range(degree + 1)]
+    return products, rf"\sum_{{j=0}}^{{{degree}}} {letter}_{{j}} T_{{j}}", "D"
 
 
 def product_tex(parts: Sequence[Contribution], sign: int, working: Working) -> str:
@@ -68,6 +71,17 @@ def solution(shown: Shown) -> list[Block]:
             quotient,
             say(_origin_of_design_term(own) or design_verdict(shown)),
             *conclusion(shown),
+        ]
+    if not uses_cofactors(own.fit):
+        return [
+            say(
+                f"With $p = {degree}$, let $w_{{0}}, \\ldots, w_{{{degree}}}$ be row "
+                f"${window.deriv}$ of the inverse of the matrix",
+                f"$(S_{{j+k}})$ in [[normal]], so that ${unknown} = {numerator}$. The products are",
+            ),
+            display(*product_rows(shown.both), label=f"products-{degree}"),
+            say(design_verdict(shown)),
+            *conclusion(shown, "Adding them"),
         ]
     if degree == 1:
         first, second = (f"{terms.beta}_{{{k}}}" for k in range(2))
@@ -117,59 +131,62 @@ def in_brief(shown: Shown) -> list[Block]:
     name = fit_name(own.fit.degree)
     if not own.cancelled:
         return [say(f"{capitalised(name)} fit:", design_verdict(shown))]
-    both = shown.both if own.fit.degree == 1 else [own]
+    rows = product_rows(shown.both if own.fit.degree == 1 else [own])
+    if sum(len(row.right) for row in rows) > ONE_SCREEN:
+        cancelling = f"In the {name} fit many terms cancel{_why(own)}; `--full` shows them."
+        return [say(cancelling, _what_is_left(shown))]
     divisor = divisor_tex(own.fit.solution.window)
     scaled = {None: "", "f(x)": ", with $f$ scaled to $f(x) = 1$,"}.get(
         divisor, f", with $f$ divided by ${divisor}$,"
     )
-    cofactors = " for the cofactors $C_{j}$ of the normal equations" if own.fit.degree > 1 else ""
+    lead = f"The numerator of the {name} fit{scaled} is ${_names(own)[1]}$"
+    if not uses_cofactors(own.fit):
+        lead = (
+            f"The {name} fit{scaled} gives ${_names(own)[1]}$ for a row $w$ of the inverse moment "
+            "matrix"
+        )
+    elif own.fit.degree > 1:
+        lead += " for the cofactors $C_{j}$ of the normal equations"
     return [
-        say(f"The numerator of the {name} fit{scaled} is ${_names(own)[1]}${cofactors}, where"),
-        display(*product_rows(both)),
+        say(f"{lead}, where"),
+        display(*rows),
         say(design_verdict(shown)),
     ]
 
 
 def design_verdict(shown: Shown) -> str:
     """What becomes of the design density in this fit. Every clause is read off the working."""
-    own = shown.own
-    window, degree = own.fit.solution.window, own.fit.degree
-    design = [part for part in own.cancelled if part.design_order]
+    return f"{_what_cancels(shown.own)} {_what_is_left(shown)}".strip()
+
+
+def _what_cancels(working: Working) -> str:
+    design = [part for part in working.cancelled if part.design_order]
     gradient = all(part.design_order == 1 for part in design)
-    order = f"at order ${power_tex(own.power)}$"
-    sentences = []
-    if design and degree == 1 and gradient and len(design) == len(own.cancelled):
-        sentences.append(
+    if not working.cancelled:
+        return ""
+    if working.fit.degree == 1 and gradient and design == working.cancelled:
+        return (
             "The marked terms hold the density gradient. They are equal, and cancel in the "
             "difference."
         )
-    elif own.cancelled:
-        among = (
-            " Among them are terms in "
-            f"{'the density gradient' if gradient else 'the derivatives of $f$'}."
-        )
-        sentences.append(f"The marked terms cancel{_why(own)}.{among if design else ''}")
-    if not window.has_ordinary_design:
-        return " ".join(
-            [
-                *sentences,
-                "The shape of the design at $x$ is in every moment, so it does not cancel."
-                if own.total
-                else f"No term is left {order}.",
-            ]
-        )
+    among = "the density gradient" if gradient else "the derivatives of $f$"
+    return f"The marked terms cancel{_why(working)}." + f" Among them are terms in {among}." * bool(
+        design
+    )
+
+
+def _what_is_left(shown: Shown) -> str:
+    own, order = shown.own, f"at order ${power_tex(shown.own.power)}$"
+    some_cancel = any(part.design_order for part in own.cancelled)
+    if not own.fit.solution.window.has_ordinary_design:
+        if own.total:
+            return "The shape of the design at $x$ is in every moment, so it does not cancel."
+        return f"No term is left {order}."
+    if own.design and some_cancel:
+        return f"Not every design term cancels: one survives {order}."
     if own.design:
-        start = (
-            "Not every design term cancels: one"
-            if design
-            else "The design term has nothing to cancel against, and"
-        )
-        sentences.append(f"{start} survives {order}.")
-    elif design:
-        sentences.append(f"No design term is left {order}.")
-    else:
-        sentences.append(_never_there(shown, order))
-    return " ".join(sentences)
+        return f"The design term has nothing to cancel against, and survives {order}."
+    return f"No design term is left {order}." if some_cancel else _never_there(shown, order)
 
 
 def _why(working: Working) -> str:
@@ -206,13 +223,13 @@ def _never_there(shown: Shown, order: str) -> str:
     return f"No design term is left {order}."
 
 
-def conclusion(shown: Shown) -> list[Block]:
+def conclusion(shown: Shown, last_step: str = "Dividing") -> list[Block]:
     """The general formula, the substitution, then the exact and decimal result."""
     own, general = shown.own, shown.general
     fit, window = own.fit, own.fit.solution.window
     name = Terms(window).bias(fit.degree)
     scaling = f" and forming ${Terms(window).estimate}$" if window.deriv else ""
-    lead = f"Dividing{scaling} gives"
+    lead = f"{last_step}{scaling} gives"
     blocks: list[Block] = []
     if general is None:
         further = len(fit.bias.terms) > 1 or fit.bias.through > own.power

@@ -25,8 +25,8 @@ def terms(text, at, through, side=1):
 SMOOTH = [
     "exp(-(t+1)^2/2)/3 + exp(-2(t-1)^2)", "sqrt(t(1-t)) sin(2.1 pi/(t+0.05))", "1/(1+e^-t)",
     "exp(sin(t))/(1+log(1+t^2))", "tan(t) + tanh(t) + sech(t) + cot(t)", "erf(t) erfc(2t)",
-    "asin(t) + acos(t/2) + atan(3t)", "asinh(t) + acosh(2+t) + atanh(t)", "gamma(t+1/5)", "t^t",
-    "t^pi + 2^t", "max(0, 1-t^2) + min(t, 1-t) + floor(5t)",
+    "asin(t) + acos(t/2) + atan(3t)", "asinh(t) + acosh(2+t) + atanh(t)", "t^t",
+    "gamma(t+1/5) + gamma(t-1)", "t^pi + 2^t", "max(0, 1-t^2) + min(t, 1-t) + floor(5t)",
 ]  # fmt: skip
 
 
