@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar, Unpack, cast
 from sympy import Basic
 
 from derive.api.arguments import BiasArguments, File, gather
-from derive.api.checking import check_bias, population_of
+from derive.api.checking import check_bias
 from derive.api.estimators import other_estimator
 from derive.api.output import flag
 from derive.api.result import Result, long_integers
@@ -64,8 +64,7 @@ def requested_figures(derivation: Derivation, options: Mapping[str, object]) -> 
 class BiasResult(Fits[BiasFit], Result):
     def __init__(self, derivation: Derivation, options: Mapping[str, object]) -> None:
         self._derivation, self._unfitted = derivation, derivation.unfitted
-        population = population_of(derivation.window, [fit.bias for fit in derivation.fits])
-        self._evidence = check_bias(derivation, population, not flag(options, "no-check"))
+        self._evidence = check_bias(derivation, not flag(options, "no-check"))
         self.fits = tuple(
             BiasFit(
                 fit.degree,

@@ -81,13 +81,15 @@ def evidence_for(
     )
 
 
-def check_bias(derivation: Derivation, population: Population, checked: bool) -> Evidence:
-    problem = derivation.problem
+def check_bias(derivation: Derivation, checked: bool) -> Evidence:
+    problem, parameters = derivation.problem, derivation.window.field.witness.values
+    if not (checked or problem.bandwidths):
+        return Evidence([NOT_CHECKED] * len(derivation.fits), parameters, list)
+    population = population_of(derivation.window, [fit.bias for fit in derivation.fits])
     claims = [
         (claim_of(fit.bias, population.values), partial(population.bias, fit.degree))
         for fit in derivation.fits
     ]
-    parameters = derivation.window.field.witness.values
     return evidence_for(claims, -problem.deriv, parameters, problem.bandwidths, checked)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, Unpack
 from derive import limits
 from derive.api import output
 from derive.api.arguments import File, FitArguments, Formula, Formulas, gather
-from derive.api.checking import check_bias, check_mse, population_of
+from derive.api.checking import check_bias, check_mse
 from derive.api.files import Output
 from derive.api.result import Result, long_integers
 from derive.document import Document, Figure, Row, Text
@@ -264,8 +264,7 @@ def run(options: Options) -> HandoutResult:
     checked = not output.flag(options, "no-check")
     evidence = {}
     for case in _steps("checking by quadrature", (lesson, interior, boundary, *examples, *asked)):
-        population = population_of(case.window, [fit.bias for fit in case.derivation.fits])
-        evidence[case] = check_bias(case.derivation, population, checked)
+        evidence[case] = check_bias(case.derivation, checked)
     noisy = [case for case in (*examples, *asked) if has_noise(case)]
     noisy += [lesson] * ("bandwidth" in plan.sections) + [interior] * ("bandwidth" in kinds)
     verdicts = [found.verdict for found in evidence.values()]
