@@ -13,6 +13,7 @@ from sympy import Expr, Symbol
 
 from derive import limits
 from derive.algebra.element import Element
+from derive.algebra.products import Products
 from derive.algebra.ring import Ring, plain_text
 from derive.functions.balls import Values, ball, integer_power, rational
 from derive.generic import Generic
@@ -45,6 +46,8 @@ def evaluate_polynomial(ring: Ring, polynomial: fmpq_mpoly, values: Values) -> a
 
 def evaluate(element: Element, values: Values) -> arb:
     """A ball at flint's current precision."""
+    if isinstance(element, Products):
+        return sum((evaluate(a, values) * evaluate(w, values) for a, w in element.pairs), arb(0))
     ring = element.ring
     result = evaluate_polynomial(ring, element.numerator, values)
     for k, power in element.denominator.items():
@@ -53,6 +56,8 @@ def evaluate(element: Element, values: Values) -> arb:
 
 
 def free_symbols(element: Element) -> set[Symbol]:
+    if isinstance(element, Products):
+        return {symbol for pair in element.pairs for part in pair for symbol in free_symbols(part)}
     ring = element.ring
     polynomials = [element.numerator, *map(ring.factor, element.denominator)]
     return {s for p in polynomials for _, g in ring.used(p) for s in g.free_symbols}
@@ -60,6 +65,8 @@ def free_symbols(element: Element) -> set[Symbol]:
 
 def to_sympy(element: Element, rename: Callable[[Expr], Expr] = lambda g: g) -> Expr:
     """The expanded numerator over the factored denominator."""
+    if isinstance(element, Products):
+        return sp.Add(*(to_sympy(a, rename) * to_sympy(w, rename) for a, w in element.pairs))
     ring = element.ring
     below = (
         ring.to_sympy(ring.factor(k), rename) ** -power for k, power in element.denominator.items()
@@ -78,6 +85,12 @@ def to_text(element: Element) -> str:
     """SymPy's plain syntax. A long element is printed by flint, straight from its terms."""
     if element.size <= TIDY_TERMS and fits_page(element):
         return plain_text(arranged(element))
+    if isinstance(element, Products):
+        return " + ".join(f"{_from_terms(a)}*{_from_terms(w)}" for a, w in element.pairs)
+    return _from_terms(element)
+
+
+def _from_terms(element: Element) -> str:
     text = f"({_in_brackets(str(element.numerator))})" + "".join(
         f"/({element.ring.factor(k)})^{power}" for k, power in element.denominator.items()
     )

@@ -9,8 +9,10 @@ import sympy as sp
 from flint import arb, fmpq_mpoly
 from sympy import Expr
 
+from derive import limits
 from derive.algebra.element import Element, dot, number, total
 from derive.algebra.export import evaluate_polynomial, to_sympy
+from derive.algebra.products import Products, worth_keeping
 from derive.algebra.ring import Ring
 from derive.errors import InputError
 from derive.functions.balls import resolve
@@ -49,6 +51,14 @@ class Field:
 
     def dot(self, pairs: Iterable[tuple[Element, Element]]) -> Element:
         return dot(self.ring, pairs)
+
+    def combination(self, pairs: Iterable[tuple[Element, Element]]) -> Element:
+        """Like `dot`, but a long sum whose terms cannot combine is not multiplied out."""
+        pairs = [(a, w) for a, w in pairs if a and w]
+        if not worth_keeping(self.ring, pairs):
+            return self.dot(pairs)
+        kept = Products(self.ring, [(a, clean) for a, w in pairs if (clean := self.clean(w))])
+        return kept if kept.size > limits.PAGE_TERMS else self.dot(kept.pairs)
 
     def generator(self, expr: Expr) -> Element:
         return Element(self.ring, self.ring.generator(expr))
@@ -155,6 +165,8 @@ class Field:
 
     def is_zero(self, element: Element) -> bool:
         """Generators can hide a relation, as in log 6 − log 2 − log 3, so numbers decide."""
+        if isinstance(element, Products):
+            return False
         polynomial = element.numerator
         if len(polynomial) <= 1:
             return not element or any(self._vanishes(g) for _, g in self.ring.used(polynomial))
@@ -186,7 +198,7 @@ class Field:
 
     def clean(self, element: Element) -> Element:
         """In lowest terms, and false if it is zero."""
-        element = element.reduced()
+        element = element if isinstance(element, Products) else element.reduced()
         return self.zero if self.is_zero(element) else element
 
     def sign(self, element: Element) -> int:

@@ -58,7 +58,7 @@ def _work(options: Mapping[str, object], pipe: Connection, seconds: float) -> No
 
 def supervise(options: Mapping[str, object], seconds: float, megabytes: float) -> Output:
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
-    pipe, childs_end = context.Pipe(duplex=False)
+    pipe, childs_end = context.Pipe()
     child = context.Process(target=_work, args=(options, childs_end, seconds), daemon=True)  # type: ignore[attr-defined]
     started, stage, share, shown = time.monotonic(), "working", None, False
     child.start()

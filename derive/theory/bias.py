@@ -1,8 +1,7 @@
 """The bias of a population fit as a series in h."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache
 from math import factorial, lcm
 
 from derive import limits
@@ -25,33 +24,37 @@ class Bias:
         start, grid = common_grid(list(self.residuals.values()))
         self.series = Series.by_power(
             self.field,
-            lambda power: self.field.total(self.parts(power).values()),
+            lambda power: self.field.combination((a, w) for _, a, w in self._products(power)),
             start - window.deriv,
             lcm(grid, window.grid),
         )
-        self.parts = cache(self._parts)
         # The leading power for a smooth m and an ordinary kernel.
         self.usual = degree + 1 - window.deriv
         self.usual += self.usual % 2 if window.symmetric else 0
 
-    def _parts(self, power: Power) -> dict[Power, Element]:
-        """The coefficient of h^power, split by the power r of the term of m that it comes from."""
+    def _products(self, power: Power) -> Iterator[tuple[Power, Element, Element]]:
+        """Each term of m, with its power r, and what it is multiplied by at h^power."""
         window, top = self.window, power + self.window.deriv
         if window.symmetric and power % 2:
-            return {}
-        found: dict[Power, Element] = {}
+            return
         for piece, residual in self.residuals.items():
             for r in residual.powers(top):
-                if coefficient := residual.at(r):
-                    part = self.field.dot(
-                        (
-                            c * factorial(window.deriv),
-                            self.weights.against(piece, monomial, top - r),
-                        )
-                        for monomial, c in window.regression_term(piece, r, coefficient)
+                coefficient = residual.at(r)
+                for monomial, c in (
+                    window.regression_term(piece, r, coefficient) if coefficient else ()
+                ):
+                    yield (
+                        r,
+                        c * factorial(window.deriv),
+                        self.weights.against(piece, monomial, top - r),
                     )
-                    found[r] = found.get(r, self.field.zero) + part
-        return found
+
+    def flat_part(self, power: Power) -> Element:
+        """The share of the coefficient of h^power that holds no derivative of f."""
+        top = power + self.window.deriv
+        return self.field.clean(
+            self.field.dot((a, w) for r, a, w in self._products(power) if r == top)
+        )
 
     def expansion(self, order: Fraction | None) -> Expansion:
         """Through h^order, or through the leading non-zero term."""

@@ -137,7 +137,7 @@ def _trial(problem: Problem, claim: Claim) -> Trial:
         hints: tuple[Hint, ...] = ()
         if isinstance(fit, Fit) and not ruling.correct and truth.leading:
             power = truth.leading.power
-            flat = field.clean(fit.solution.parts(power).get(power + problem.deriv, field.zero))
+            flat = fit.solution.flat_part(power)
             if flat and referee.series(series, replace(truth, terms=(Term(power, flat),))).correct:
                 hints = ("curvature",)
         judgements.append(Judgement(fit.degree, truth, ruling, hints))

@@ -125,7 +125,7 @@ def work_out(fit: Fit, at_least: Power = 0) -> Working:
         return tuple(sorted(found, key=lambda part: (part.power, -part.source)))
 
     listed = single or fit.degree <= 1
-    flat = solution.parts(power).get(top, field.zero)
+    flat = solution.flat_part(power)
     return Working(
         fit,
         power,
@@ -143,7 +143,7 @@ def work_out(fit: Fit, at_least: Power = 0) -> Working:
         products=tuple(map(marked, products)),
         numerator=cut(numerator, top, window.deriv, size),
         determinant=cut(whole, 0, 0, size),
-        curvature=field.clean(flat),
+        curvature=flat,
         design=field.clean(solution.series.at(power) - flat),
     )
 

@@ -5,10 +5,11 @@ import pytest
 import sympy as sp
 
 from derive.algebra.definite import definite
-from derive.algebra.export import arranged, to_sympy
+from derive.algebra.export import arranged, to_sympy, to_text
 from derive.algebra.field import Field
 from derive.algebra.integrals import DivergentError, PowerIntegrals
 from derive.algebra.matrices import SingularError, inverse
+from derive.algebra.products import Products
 from derive.functions.witness import Witness
 from derive.generic import generic
 from derive.problem import U
@@ -100,3 +101,17 @@ def test_a_polynomial_becomes_exactly_the_expression_that_sympy_builds(field):
         + a
     )
     assert to_sympy(field.convert(polynomial)) == sp.expand(polynomial)
+
+
+@pytest.mark.parametrize(("first", "kept"), [("a", True), ("c", False), ("pi", False)])
+def test_a_long_sum_of_products_has_the_value_of_its_expansion(field, first, kept):
+    a, c, d = sp.sympify([first, "c", "d"])
+    pairs = [
+        ((a + k) ** (k % 2) * a ** (2 * k), (c + k * d + 1) ** 9 / (c + 2) ** k)
+        for k in range(1, 5)
+    ]
+    found = field.combination((field.convert(x), field.convert(y)) for x, y in pairs)
+    expected = sum(x * y for x, y in pairs)
+    assert isinstance(found, Products) is kept
+    for form in (to_text(found), to_sympy(found), to_sympy(found + 0)):
+        assert_equal(form, expected)
