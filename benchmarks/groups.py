@@ -51,8 +51,8 @@ class Bench:
     def time(self, command: list[str]) -> Run:
         return measure.best(command, PATIENCE, self.repeats)
 
-    @cached_property
     def sympy_import(self) -> Run:
+        """Timed anew beside each command, since a shared machine's speed drifts."""
         return self.time([sys.executable, "-c", "import sympy"])
 
     @cached_property
@@ -141,23 +141,23 @@ def _inside(bench: Bench, stage: str, job: Job) -> Run:
 def startup(bench: Bench) -> None:
     start(
         "Small jobs",
-        f'Whole processes, against `python -c "import sympy"` ({bench.sympy_import}).',
-        "Command", "Time", "÷ import", "Target", "Verdict",
+        'Whole processes, against `python -c "import sympy"`.',
+        "Command", "Time", "Import", "÷ import", "Target", "Verdict",
     )  # fmt: skip
     for arguments, target in (REPORT, 2), ("--help", 0.6):
-        run = bench.time(derive(arguments))
-        ratio = run.seconds / bench.sympy_import.seconds
+        run, unit = bench.time(derive(arguments)), bench.sympy_import()
+        ratio = run.seconds / unit.seconds
         figure, met = times(ratio) if run.finished else "–", run.finished and ratio <= target
-        row(f"`derive {arguments}`", run, figure, f"at most {target}×", verdict(met))
+        row(f"`derive {arguments}`", run, unit, figure, f"at most {target}×", verdict(met))
 
 
 def commands(bench: Bench) -> None:
     formats = ("latex",) if bench.quick else FORMATS
     start(
         "Every command and format",
-        "Classroom problems, check included, as multiples of the import of SymPy "
-        f"({bench.sympy_import}). For a PDF, a script that writes empty files stands in for TeX.",
-        "Command", *formats, "Under 5×",
+        "Classroom problems, check included, as multiples of the import of SymPy, timed "
+        "beside each row. For a PDF, a script that writes empty files stands in for TeX.",
+        "Command", "Import", *formats, "Under 5×",
     )  # fmt: skip
     with TemporaryDirectory() as folder:
         tex = Path(folder, "pdflatex")
@@ -167,13 +167,14 @@ def commands(bench: Bench) -> None:
         for name, arguments in COMMANDS.items():
             given = arguments if " -o " in arguments else f"{arguments} -o report"
             runs = [bench.time(without_tex + derive(f"{given} --format {f}")) for f in formats]
-            ratios = [run.seconds / bench.sympy_import.seconds for run in runs]
+            unit = bench.sympy_import()
+            ratios = [run.seconds / unit.seconds for run in runs]
             cells = (
                 "failed" if run.fault else "over " * run.over + times(ratio)
                 for run, ratio in zip(runs, ratios, strict=True)
             )
             fault = next((run.fault for run in runs if run.fault), "")
-            row(f"`{name}`", *cells, fault or verdict(max(ratios) < 5))
+            row(f"`{name}`", unit, *cells, fault or verdict(max(ratios) < 5))
 
 
 def scaling(bench: Bench) -> None:

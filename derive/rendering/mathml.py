@@ -4,6 +4,7 @@ latex2mathml builds the structure. What it gets wrong or leaves to the browser (
 primes, fixed-size brackets and spacing) goes through it as a numbered placeholder.
 """
 
+from functools import lru_cache
 from html import unescape
 from xml.etree.ElementTree import Element, tostring
 
@@ -109,6 +110,7 @@ class _Printer(TexPrinter):
         return self.hold("mo", sign, stretchy="false")
 
 
+@lru_cache(maxsize=2048)
 def mathml(nodes: Nodes, display: bool) -> str:
     printer = _Printer(display)
     root = convert_to_element(printer.print(nodes))

@@ -69,7 +69,8 @@ def interpretation(shown: Sequence[Shown]) -> list[Block]:
     average = workings.get(0) if plain else None
     paragraphs = [_orders(list(workings.values()), window)]
     if average and window.symmetric and average.power == 2:
-        paragraphs.append(" ".join([_tilt(average, window), _bend(average, window)]))
+        reasons = f"{_tilt(average, window)} {_bend(average, window)}".strip()
+        paragraphs.append(reasons and r"Suppose that $K \ge 0$. " * (shape is None) + reasons)
     elif average and window.inward and average.power == 1 and average.total:
         paragraphs.append(_one_sided(average, window))
     paragraphs.append(_directions(list(workings.values()), window))
