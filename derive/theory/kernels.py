@@ -160,7 +160,7 @@ def _tail(formula: Expr, direction: int, witness: Witness) -> Fraction | None:
     if (tail := Fraction(tail).limit_denominator(20)) <= 1:
         raise InputError(
             f"A kernel needs a support, or tails with finite mass, but {formula} has neither. "
-            f'Give its support, as in --kernel "{formula} on [-1,1]".'
+            'Put its support after it, as in --kernel "1 - u^2 on [-1,1]".'
         )
     return tail
 
