@@ -17,7 +17,7 @@ from derive.api.output import flag
 from derive.api.result import Result
 from derive.api.series import Series, public
 from derive.document import Document, Row
-from derive.functions.balls import ball, value_of
+from derive.functions.balls import ball
 from derive.functions.segments import inner_point
 from derive.numeric import check
 from derive.numeric.check import NOT_CHECKED, Claim, Verdict, combined
@@ -160,8 +160,7 @@ def _check_integrated(
     for series, exact in ((general.bias, population.bias), (general.variance, population.variance)):
         ((power, coefficient),) = series.terms
         integrand = integration.at(arranged(coefficient), stretch).xreplace({T: point})
-        vanishes = value_of(integrand, population.values).is_zero()
-        terms = [] if vanishes else [(power, partial(ball, integrand, population.values))]
+        terms = [(power, partial(ball, integrand, population.values))]
         verdicts.append(_confirm(Claim(terms, power, series.remainder), exact))
     arbitrary = replace(optimum, squared_bias=sp.Rational(3, 7), variance=sp.Rational(4, 7))
     return [*verdicts, check_optimum(arbitrary, population.values)]

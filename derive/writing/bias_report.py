@@ -8,6 +8,7 @@ from derive.document import Block, Document, Figure, Spans
 from derive.numeric.evidence import Evidence
 from derive.theory.derivation import Derivation
 from derive.theory.exhibit import Shown, exhibits
+from derive.theory.mse import MseDerivation
 from derive.writing import cancellation, checking, comparison, equations, statement
 from derive.writing.formulas import listed
 from derive.writing.pages import finished
@@ -34,7 +35,7 @@ def title(derivation: Derivation, quantity: str = "Bias") -> Spans:
     return spans(f"{quantity} of {fits}" + (f": the {derivative_name(deriv)}" if deriv else ""))
 
 
-def all_conditions(derivation: Derivation) -> list[Basic]:
+def all_conditions(derivation: Derivation | MseDerivation) -> list[Basic]:
     return list(dict.fromkeys(c for fit in derivation.fits for c in fit.conditions))
 
 

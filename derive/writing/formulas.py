@@ -23,19 +23,19 @@ from derive.writing.printer import DIGITS, Printer, decimal_tex, inline, join_te
 OMITTED = r"\ldots\text{ terms}"
 
 
-def h_to(power: Power, variable: Symbol = H) -> Expr:
-    return variable ** sp.Rational(power)
+def h_to(power: Power) -> Expr:
+    return H ** sp.Rational(power)
 
 
 def power_tex(power: Power) -> str:
     return "1" if power == 0 else "h" if power == 1 else f"h^{{{power}}}"
 
 
-def term_tex(power: Power, coefficient: Element, *extra: Expr, variable: Symbol = H) -> str:
+def term_tex(power: Power, coefficient: Element, *extra: Expr) -> str:
     """coefficient·h^power, times any extra factors."""
     if not fits_page(coefficient):
-        return _omitted(coefficient.size, h_to(power, variable), *extra)
-    return tex.product(h_to(power, variable), *extra, arranged(coefficient))
+        return _omitted(coefficient.size, h_to(power), *extra)
+    return tex.product(h_to(power), *extra, arranged(coefficient))
 
 
 def bounded_tex(expr: Expr, *extra: Expr) -> str:

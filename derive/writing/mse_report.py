@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from sympy import Basic
-
 from derive.document import Block, Callout, Document, Figure, Row, Spans
 from derive.numeric.check import combined
 from derive.numeric.evidence import MseEvidence
@@ -66,7 +64,7 @@ def report(
         heading("The problem"),
         statement.model(window),
         *_as_read(derivation),
-        *statement.assumptions(window, _conditions(derivation)),
+        *statement.assumptions(window, bias_report.all_conditions(derivation)),
         *(
             _jump_steps(derivation, shown)
             if window.only_side
@@ -100,10 +98,6 @@ def report(
         *tables(derivation, checked),
     ]
     return finished(_title(derivation), blocks, derivation.problem.notation)
-
-
-def _conditions(derivation: MseDerivation) -> list[Basic]:
-    return list(dict.fromkeys(c for fit in derivation.fits for c in fit.conditions))
 
 
 def range_blocks(derivation: MseDerivation, integration: Integration) -> list[Block]:
@@ -206,7 +200,7 @@ def in_brief(
     blocks += statement.cut_moments(derivation.windows[0])
     blocks += map(cancellation.unfitted, derivation.unfitted)
     blocks += range_blocks(derivation, integration) if integration else []
-    remarks = [statement.conditions_sentence(_conditions(derivation), problem)]
+    remarks = [statement.conditions_sentence(bias_report.all_conditions(derivation), problem)]
     optima = [fit.pointwise for fit in derivation.fits if isinstance(fit.pointwise, Optimum)]
     if any(optimum.squared_bias.free_symbols for optimum in optima):
         remarks.append("A best bandwidth needs a leading bias that is not zero.")
