@@ -96,7 +96,9 @@ def table(
                 last,
             )
             body.append(tuple(map(spans, cells)))
-    powers = dict.fromkeys(f"${power_tex(power)}$" for _, power in columns if power is not None)
+    powers = dict.fromkeys(
+        f"${power_tex(power) if power else 'h^{0}'}$" for _, power in columns if power is not None
+    )
     order = f"by the order of the remainder, {' or '.join(powers)}"
     legend = [
         say(f"The last column is the difference divided {order}. It stays bounded as $h$ shrinks.")

@@ -111,7 +111,10 @@ def _jump_steps(derivation: MseDerivation, shown: Sequence[Sequence[Shown]]) -> 
         steps = [
             say(
                 f"On this side the integrals run over $u {'>' if name == 'right' else '<'} 0$, and "
-                f"values at $x$ are limits from the {name}."
+                f"values at $x$ are limits from the {name}.",
+                "In [[moments]], $m(x^{-})$ takes the place of $m(x^{+})$."
+                if name == "left" and not derivation.problem.deriv
+                else "",
             ),
             *equations.taylor_expansions(side),
             *equations.moment_integrals(side),

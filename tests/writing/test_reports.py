@@ -143,3 +143,7 @@ def test_boundary_constants_have_their_usual_form():
 
 def test_several_formulas_alone_keep_their_names():
     assert "n Var_LL = " in derive.mse(degree=1).render(formula=True)
+
+
+def test_the_left_of_a_cutoff_has_its_own_baseline():
+    assert "m(x⁻) takes the place of m(x⁺)" in words(derive.mse(discontinuity=True, degree=1))
